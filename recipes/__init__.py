@@ -1,0 +1,1 @@
+"""The built-in recipes, the stage scripts that they share, and the systems."""

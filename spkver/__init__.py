@@ -1,0 +1,5 @@
+"""Speaker verification. `__init__.pyi` names the public API; each name is imported on first use."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

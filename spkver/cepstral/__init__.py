@@ -1,0 +1,1 @@
+"""Cepstral features, Gaussian mixtures and channel compensation."""

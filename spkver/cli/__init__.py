@@ -1,0 +1,25 @@
+"""The `spkver` command. Each command imports what it needs when it runs, so that help is quick."""
+
+import sys
+
+import typer
+
+from spkver.cli import evaluate, pitch, plugins, run, validate, verify
+from spkver.errors import SpkverError
+
+app = typer.Typer(
+    help="Speaker verification: run a recipe, track pitch, score systems, enrol and verify.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for module in (run, validate, pitch, evaluate, verify, plugins):
+    app.add_typer(module.app)
+
+
+def main() -> None:
+    try:
+        app()
+    except (SpkverError, OSError) as error:
+        sys.exit(f"error: {error}")

@@ -1,0 +1,1 @@
+"""Audio, Kaldi data directories, and trial and score tables."""

@@ -1,0 +1,1 @@
+"""Pitch tracks, their metrics and their plots."""

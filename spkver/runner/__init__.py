@@ -1,0 +1,1 @@
+"""Recipes, stages, fingerprints and executors."""

@@ -1,0 +1,1 @@
+"""Score normalisation, fusion and calibration."""
