@@ -1,0 +1,42 @@
+"""Praat's autocorrelation tracker, for comparison. It needs the optional parselmouth (GPL)."""
+
+from importlib.util import find_spec
+from typing import Any
+
+import numpy as np
+
+from spkver import PitchTrack, SpkverError, Tracker, hookimpl
+from spkver.pitch.frames import FRAME_RATE, on_grid
+from spkver.pitch.options import PitchRange
+
+PERIODS_PER_WINDOW = 3
+
+
+class Praat(Tracker):
+    """Praat's "To Pitch (ac)" with its standard settings, through parselmouth."""
+
+    name = "praat"
+    Options = PitchRange
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        if find_spec("parselmouth") is None:
+            raise SpkverError(
+                "The praat tracker needs parselmouth, which is not installed. "
+                "Run: pip install praat-parselmouth"
+            )
+
+    def track(self, audio: np.ndarray, rate: int) -> PitchTrack:
+        import parselmouth
+
+        floor, ceiling = self.options.floor, self.options.ceiling
+        if len(audio) <= PERIODS_PER_WINDOW * rate / floor + 1:  # Praat refuses these
+            return on_grid(np.zeros(len(audio) * FRAME_RATE // rate + 1))
+        sound = parselmouth.Sound(audio, rate)
+        pitch = sound.to_pitch_ac(1 / FRAME_RATE, floor, pitch_ceiling=ceiling)
+        return PitchTrack(pitch.xs(), pitch.selected_array["frequency"])
+
+
+@hookimpl
+def spkver_trackers() -> list[type[Tracker]]:
+    return [Praat]
