@@ -15,15 +15,18 @@ from .hookspecs import hookimpl as hookimpl
 from .pitch.contour import Contour as Contour
 from .pitch.track import PitchTrack as PitchTrack
 from .plugin import Arrays as Arrays
+from .plugin import Names as Names
 from .plugin import Options as Options
 from .plugin import PitchModel as PitchModel
 from .plugin import Subsystem as Subsystem
 from .plugin import Tracker as Tracker
 from .recording import Recording as Recording
+from .runner.shards import Stored as Stored
 from .runner.training import TrainingSet as TrainingSet
 
 # Writing a stage script
 from .runner.experiment import Experiment as Experiment
+from .runner.shards import open_store as open_store
 from .runner.task import Task as Task
 
 # Building blocks for plugins, stage scripts and notebooks

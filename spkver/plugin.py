@@ -5,9 +5,9 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeAlias
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, TypeAlias
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, BeforeValidator, ConfigDict
 
 if TYPE_CHECKING:
     import numpy as np
@@ -19,6 +19,14 @@ if TYPE_CHECKING:
     from spkver.runner.training import TrainingSet
 
 Arrays: TypeAlias = dict[str, "np.ndarray"]
+
+
+def _as_list(value: Any) -> Any:
+    return [name.strip() for name in value.split(",")] if isinstance(value, str) else value
+
+
+Names = Annotated[list[str], BeforeValidator(_as_list)]
+"""A list, which may also be typed as `a` or `a,b`."""
 
 
 class Options(BaseModel):
@@ -122,6 +130,11 @@ class Subsystem(Scorer):
     @abstractmethod
     def enrol(self, recordings: Sequence[Recording]) -> Arrays | None:
         """Make a speaker's model, or return None to abstain."""
+
+    @property
+    def author(self) -> Plugin:
+        """The plugin that an error message names."""
+        return self
 
     def quality(self, test: Arrays) -> dict[str, float]:
         """Measures of a test, such as its overlap, on which the fusion weights may depend."""

@@ -1,9 +1,5 @@
 """Finding plugins: the `spkver` entry-point group, and single files."""
 
-import hashlib
-import importlib.machinery
-import importlib.util
-import sys
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from importlib.metadata import entry_points
@@ -16,6 +12,7 @@ from pydantic import BaseModel, ValidationError
 
 from spkver import hookspecs
 from spkver.errors import SpkverError, suggest
+from spkver.importing import import_file
 from spkver.plugin import PitchModel, Plugin, Subsystem, Tracker
 
 HOOKS: dict[str, type[Plugin]] = {
@@ -114,20 +111,3 @@ def check_options(schema: type[BaseModel], values: Mapping[str, Any], section: s
             else:
                 lines.append(f"Option '{key}' cannot be {problem['input']!r}: {problem['msg']}.")
         raise SpkverError("\n".join(lines)) from None
-
-
-def import_file(file: Path) -> ModuleType:
-    """Import a file under a name that is the same in every process, and new after an edit."""
-    source = file.read_bytes()
-    name = f"spkver_file_{hashlib.sha256(bytes(file) + source).hexdigest()[:16]}"
-    if name not in sys.modules:
-        module = importlib.util.module_from_spec(importlib.machinery.ModuleSpec(name, None))
-        module.__file__ = str(file)
-        sys.modules[name] = module
-        try:
-            # Not the import system's loader: its bytecode cache misses edits within one second.
-            exec(compile(source, file, "exec"), module.__dict__)
-        except BaseException:
-            del sys.modules[name]
-            raise
-    return sys.modules[name]

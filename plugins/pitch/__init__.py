@@ -1,0 +1,68 @@
+"""The `pitch` subsystem: a tracker with its pitch models, each of which gives its own score."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
+
+from pydantic import Field
+
+import spkver
+from spkver import Arrays, Contour, PitchModel, Recording, Subsystem, hookimpl
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
+    from spkver import TrainingSet
+
+
+class Pitch(Subsystem):
+    """Prosody alone: the tracks of `tracker`, scored by each pitch model in `model`."""
+
+    name = "pitch"
+    evidence = "pitch"
+    model: PitchModel
+
+    class Options(spkver.Options):
+        tracker: str = Field("pitchnet", description="The tracker that stage 1 runs.")
+        model: spkver.Names = Field(
+            ["ltm"], min_length=1, description="One pitch model or several."
+        )
+
+    def connect(self, name: str, make: Callable[..., Any]) -> dict[str, Subsystem]:
+        parts: dict[str, Subsystem] = {}
+        for section in self.options.model:
+            part = parts[section] = Pitch(tracker=self.options.tracker, model=[section])
+            part.model = make(section, PitchModel)
+            part.neutral, part.weight = part.model.neutral, part.model.weight
+        return parts
+
+    @property
+    def author(self) -> PitchModel:
+        return self.model
+
+    def helpers(self) -> list[Any]:
+        return [self.model]
+
+    def train(self, data: TrainingSet) -> None:
+        self.model.train(data)
+
+    def save(self) -> Arrays:
+        return self.model.save()
+
+    def load(self, state: Arrays) -> None:
+        self.model.load(state)
+
+    def represent(self, recording: Recording) -> Arrays | None:
+        return self.model.fit(Contour.of([recording]))
+
+    def enrol(self, recordings: Sequence[Recording]) -> Arrays | None:
+        return self.model.enrol(Contour.of(recordings))
+
+    def score(self, models: Sequence[Arrays], test: Arrays) -> ArrayLike:
+        return self.model.score(models, test)
+
+
+@hookimpl
+def spkver_subsystems() -> list[type[Subsystem]]:
+    return [Pitch]

@@ -1,0 +1,4 @@
+subsystems: [pitch, gmm-ubm]
+pitch:
+  tracker: autocorr
+  model: [ltm]

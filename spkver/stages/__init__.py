@@ -1,0 +1,1 @@
+"""The work behind the shared stage scripts, and readers for what they leave in an experiment."""
