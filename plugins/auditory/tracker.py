@@ -9,16 +9,16 @@ from spkver.pitch import correlation, frames, viterbi
 from . import cochlea
 
 HOP = frames.HOP // cochlea.STEP
-SPAN = 3
-COMPRESSION = 0.3
+SPAN = 2
+COMPRESSION = 0.45
 """A band's weight in the sum is its power to this exponent, as loudness is."""
 CANDIDATES = 5
-TILT = 0.03
-JUMP, SWITCH = 1.0, 0.3
-NEIGHBOUR = 0.8
+TILT = 0.07
+JUMP, SWITCH = 0.5, 0.2
+NEIGHBOUR = 0.6
 """The share of an adjacent frame's periodicity that a frame may claim."""
-THRESHOLD = 0.4
-QUIET_DB, PER_DB = -15.0, 0.02
+THRESHOLD = 0.37
+QUIET_DB, PER_DB = -15.0, 0.024
 """The voicing threshold rises by `PER_DB` for each decibel under `QUIET_DB`."""
 
 

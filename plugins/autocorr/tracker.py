@@ -9,21 +9,22 @@ from spkver.pitch import correlation, frames, viterbi
 STEP = 2
 """The correlation is taken at 4 kHz."""
 TAPS = 65
-LOW_CUT, CORNER = 60.0, 700.0
-SPAN = 2
-CANDIDATES = 5
+WAVEFORM_CORNER, ENVELOPE_CORNER = 450.0, 100.0
+LONG, SHORT, ENVELOPE = 0.6, 0.25, 0.15
+"""The shares of the waveform over 20 ms, the waveform over 10 ms and the envelope over 20 ms."""
+CANDIDATES = 6
 TILT = 0.03
-JUMP, SWITCH = 1.0, 0.4
-THRESHOLD = 0.5
-QUIET_DB, PER_DB = -15.0, 0.02
+JUMP, SWITCH = 1.25, 0.3
+THRESHOLD = 0.41
+QUIET_DB, PER_DB = -17.0, 0.03
 """The voicing threshold rises by `PER_DB` for each decibel under `QUIET_DB`."""
 
 
 @cache
-def low_band() -> np.ndarray:
-    """A zero-phase filter that keeps the first harmonics, and weakens formants and rumble."""
+def low_band(corner: float) -> np.ndarray:
+    """A zero-phase filter that keeps the first harmonics, weakens formants and blocks DC."""
     hertz = np.fft.rfftfreq(512, 1 / frames.RATE)
-    gain = hertz**2 / (hertz**2 + LOW_CUT**2) / np.hypot(1, hertz / CORNER) * (hertz < 1400)
+    gain = (hertz < 1400) / np.hypot(1, hertz / corner)
     taper = np.hanning(TAPS + 2)[1:-1]
     taps = np.roll(np.fft.irfft(gain), TAPS // 2)[:TAPS] * taper
     return (taps - taper * taps.sum() / taper.sum()).astype(np.float32)
@@ -33,12 +34,17 @@ def find_candidates(audio: np.ndarray, floor: float, ceiling: float) -> list[np.
     """F0 and merit, both (frames, CANDIDATES), and the low band's power (frames,)."""
     rate, hop = frames.RATE // STEP, frames.HOP // STEP
     lags = correlation.count_lags(floor, rate)
-    margin = correlation.reach(lags, hop, SPAN)
+    margin = correlation.reach(lags, hop, 2)
     pieces = []
     for excerpt in frames.excerpts(audio, margin * STEP + TAPS // 2):
-        band = frames.windows(excerpt, TAPS, STEP) @ low_band()
-        coarse, power = correlation.correlate(band, hop, lags, SPAN, margin)
-        fine = correlation.at_full_rate(coarse, rate)
+        runs = frames.windows(excerpt, TAPS, STEP)
+        waveform = runs @ low_band(WAVEFORM_CORNER)
+        # Rectifying restores a fundamental that a telephone line has removed.
+        envelope = np.abs(runs, out=runs) @ low_band(ENVELOPE_CORNER)
+        long, power = correlation.correlate(waveform, hop, lags, 2, margin)
+        short, _ = correlation.correlate(waveform, hop, lags, 1, margin)
+        beats, _ = correlation.correlate(envelope, hop, lags, 2, margin)
+        fine = correlation.at_full_rate(LONG * long + SHORT * short + ENVELOPE * beats, rate)
         pieces.append((*correlation.pick_peaks(fine, floor, ceiling, CANDIDATES, TILT), power))
     return [np.concatenate(part) for part in zip(*pieces, strict=True)]
 
