@@ -5,21 +5,17 @@ side in lower case after a colon. So `data/abc.sph:A` and the fields `abc`, `a` 
 and `abc.flac` with no side gives `abc`. The columns `segment` and `side` keep the file's spelling.
 """
 
-from collections.abc import Iterator
-from itertools import islice
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
-from spkver.data.trial_layouts import LABELS, Layout, detect_layout
+from spkver.data.trial_fields import read_fields
+from spkver.data.trial_layouts import LABELS
 from spkver.errors import SpkverError
 from spkver.storage import atomic
 
-BLOCK_CHARACTERS = 1 << 23
-LONGEST_LINE = 1 << 16
 EXAMPLES = 5
-SURPLUS = "_surplus"
 
 
 def read_trials(path: Path | str, *, compact: bool = False) -> pl.DataFrame:
@@ -57,15 +53,9 @@ def nist_test_id(segment: pl.Expr, side: pl.Expr | None = None) -> pl.Expr:
     return name.str.replace(":A$", ":a").str.replace(":B$", ":b")
 
 
-def trial_codes(frame: pl.DataFrame) -> np.ndarray:
-    """One integer for each (model, test), comparable between frames that are alive together."""
-    model, test = (frame[c].cast(pl.Categorical).to_physical() for c in ("model", "test"))
-    return (model.to_numpy().astype(np.int64) << 32) | test.to_numpy()
-
-
 def repeated_trials(frame: pl.DataFrame, name: Path | str) -> list[str]:
     """A message for the trials that are listed twice, and one for those that contradict."""
-    codes = trial_codes(frame)
+    (codes,) = _codes(frame)
     ordered = np.sort(codes)
     if not (repeated := ordered[1:][ordered[1:] == ordered[:-1]]).size:
         return []
@@ -90,40 +80,49 @@ def join_scores(
     allow_extra: bool = False,
 ) -> pl.DataFrame:
     """The key's rows, in order, with a `score` column. One error names all that does not match."""
-    problems = repeated_trials(key, key_name)
-    problems += _name(
-        scores.filter(pl.col("score").is_nan()), scores_name, "NaN-scored", "Give each a number."
-    )
-    # Both frames hold their categories until the codes have been compared.
-    coded = [frame.select(pl.col("model", "test").cast(pl.Categorical)) for frame in (key, scores)]
-    wanted, given = map(trial_codes, coded)
-    values = scores["score"]
-    if not np.array_equal(wanted, given):
-        rows = _positions(wanted, given)
-        used = np.zeros(len(given), bool)
-        used[rows[rows >= 0]] = True
-        remedy = f"{scores_name} has no score for them. Score every trial of the key."
-        problems += _name(key.filter(rows < 0), key_name, "missing", remedy)
-        if not used.all():
-            problems += repeated_trials(scores, scores_name)
-            if not allow_extra:
-                extra = scores.filter(_positions(given, wanted) < 0)
-                remedy = f"They are not in {key_name}. Remove them, or pass --allow-extra."
-                problems += _name(extra, scores_name, "extra", remedy)
-        values = values.gather(rows)
+    nan = scores.filter(pl.col("score").is_nan())
+    problems = _name(nan, scores_name, "NaN-scored", "Give each a number.")
+    (wanted, key_rows), (given, score_rows) = map(_sort, _codes(key, scores))
+    if not np.array_equal(wanted, given) or (wanted[1:] == wanted[:-1]).any():
+        problems += repeated_trials(key, key_name) + repeated_trials(scores, scores_name)
+        found = np.searchsorted(given, wanted).clip(max=len(given) - 1)
+        missing = key[np.sort(key_rows[given[found] != wanted])]
+        problems += _name(missing, key_name, "missing", f"Add their scores to {scores_name}.")
+        if not allow_extra:
+            extra = wanted.take(np.searchsorted(wanted, given), mode="clip") != given
+            remedy = f"They are not in {key_name}. Remove them, or pass --allow-extra."
+            problems += _name(scores[np.sort(score_rows[extra])], scores_name, "extra", remedy)
+        score_rows = score_rows[found]
     if problems:
         raise SpkverError("\n".join(problems))
+    values = np.empty(key.height)
+    values[key_rows] = scores["score"].to_numpy()[score_rows]
     return key.with_columns(score=values)
 
 
-def _positions(wanted: np.ndarray, given: np.ndarray) -> np.ndarray:
-    """Where each wanted code is among the given ones, or -1."""
-    given_order, wanted_order = np.argsort(given), np.argsort(wanted)
-    found = np.searchsorted(given[given_order], wanted[wanted_order])
-    rows = np.empty_like(found)
-    rows[wanted_order] = given_order.take(found, mode="clip")
-    rows[given[rows] != wanted] = -1
-    return rows
+def _codes(*frames: pl.DataFrame) -> list[np.ndarray]:
+    """For each frame, an integer for each (model, test), comparable between the frames."""
+    ids = [frame.select(pl.col("model", "test").cast(pl.Categorical)) for frame in frames]
+    tests = [frame["test"].to_physical().to_numpy() for frame in ids]
+    size = max(int(numbers.max(initial=0)) for numbers in tests) + 1
+    codes = [frame["model"].to_physical().to_numpy() * np.int64(size) for frame in ids]
+    return [np.add(code, numbers, out=code) for code, numbers in zip(codes, tests, strict=True)]
+
+
+def _sort(codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The codes in order, and their rows. The argument is overwritten."""
+    bits = len(codes).bit_length()
+    if int(codes.max(initial=0)).bit_length() + bits > 63:
+        rows = np.argsort(codes)
+        return codes[rows], rows
+    # Carrying the row in the low bits is several times faster than an argsort.
+    codes <<= bits
+    rows = np.arange(len(codes))
+    codes |= rows
+    codes.sort()
+    np.bitwise_and(codes, (1 << bits) - 1, out=rows)
+    codes >>= bits
+    return codes, rows
 
 
 def _name(rows: pl.DataFrame, file: Path | str, kind: str, remedy: str) -> list[str]:
@@ -144,65 +143,10 @@ def _write(path: Path, frame: pl.DataFrame) -> None:
 
 
 def _read(path: Path, value: str, compact: bool) -> pl.DataFrame:
-    try:
-        blocks = [_typed(path, block, value, compact) for block in _blocks(path, value == "score")]
-    except OSError as error:
-        raise SpkverError(f"{path}: {error.strerror}. Check the path.") from None
-    except UnicodeDecodeError:
-        raise SpkverError(f"{path}: not UTF-8 text. Unpack it, or save it as UTF-8.") from None
-    except pl.exceptions.ComputeError:
-        raise SpkverError(f"{path}: a quotation mark is not closed. Remove it.") from None
+    blocks = [_typed(path, block, value, compact) for block in read_fields(path, value == "score")]
     if not sum(block.height for block in blocks):
         raise SpkverError(f"{path}: there are no trials below the header.")
-    return pl.concat(blocks)
-
-
-def _blocks(path: Path, scores: bool) -> Iterator[pl.DataFrame]:
-    """The lines that hold data, as text fields, a few megabytes at a time."""
-    with path.open(encoding="utf-8-sig") as file:
-        head = list(islice(iter(lambda: file.readline(LONGEST_LINE), ""), 100))
-        if any(len(line) == LONGEST_LINE or "\0" in line for line in head):
-            raise SpkverError(f"{path}: not a table with a trial on each line, in UTF-8.")
-        layout = detect_layout(path, head, scores)
-        first, text = layout.skip + 1, "".join(head[layout.skip :])
-        while text := text + file.read(BLOCK_CHARACTERS) + file.readline():
-            block = _fields(text, layout).with_row_index("line", first)
-            first, text = first + block.height, ""
-            leading = pl.col(layout.columns[0])
-            filled = pl.any_horizontal(pl.exclude("line").is_not_null())
-            block = block.filter(filled & ~leading.str.starts_with("#").fill_null(False))
-            needed = {"model", "test", "segment", "side", "target", "score"} & set(layout.columns)
-            wrong = pl.any_horizontal(pl.col(SURPLUS).is_not_null(), pl.col(*needed).is_null())
-            if (bad := block.filter(wrong)).height:
-                raise SpkverError(
-                    f"{path}:{bad['line'][0]}: expected the {len(layout.columns)} fields "
-                    f"'{' '.join(layout.columns)}', as on the other lines. Correct or remove it."
-                )
-            yield block.drop(SURPLUS)
-
-
-def _fields(text: str, layout: Layout) -> pl.DataFrame:
-    """A row for each line, with null for an absent field."""
-    names = [*layout.columns, SURPLUS]
-    spaced = layout.separator == " "
-
-    def parse(body: str) -> pl.DataFrame:
-        # The added header fixes the number of columns, whatever the first line holds.
-        return pl.read_csv(
-            f"{layout.separator.join(f'c{n}' for n in range(len(names)))}\n{body}".encode(),
-            separator=layout.separator,
-            quote_char=None if spaced else '"',
-            infer_schema=False,
-            truncate_ragged_lines=True,
-        ).rename({f"c{n}": name for n, name in enumerate(names)})
-
-    if not spaced:
-        return parse(text).select(pl.all().str.strip_chars().replace("", None))
-    fields = parse(text := text.replace("\t", " "))
-    if fields.null_count().row(0) != (*[0] * len(layout.columns), fields.height) or "  " in text:
-        lines = pl.Series([text]).str.split("\n").explode().str.strip_chars()
-        fields = parse(lines.str.replace_all(r"\s+", " ").str.join("\n").item())
-    return fields
+    return pl.concat(blocks, rechunk=True)
 
 
 def _typed(path: Path, block: pl.DataFrame, value: str, compact: bool) -> pl.DataFrame:
@@ -231,5 +175,8 @@ def _numbers(texts: pl.Series) -> pl.Series:
 
 
 def _labels(texts: pl.Series) -> pl.Series:
+    targets = texts == "target"
+    if (targets | (texts == "nontarget")).all():
+        return targets
     spellings = {word: LABELS.get(word.lower()) for word in texts.unique()}
     return texts.replace_strict(spellings, default=None, return_dtype=pl.Boolean)

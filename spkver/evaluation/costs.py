@@ -1,9 +1,10 @@
 """Detection costs, and the presets of the public evaluations."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
-from spkver.errors import SpkverError
+from spkver.errors import SpkverError, suggest
 
 
 @dataclass(frozen=True)
@@ -13,8 +14,8 @@ class Cost:
     p_targets: tuple[float, ...] = (0.01,)
     c_miss: float = 1.0
     c_fa: float = 1.0
-    equalised: bool = False
-    """Whether the evaluation gives each partition of its key the same weight."""
+    partitions: tuple[str, ...] = ()
+    """The columns of the evaluation's key over whose combinations it equalises the counts."""
 
     def __post_init__(self) -> None:
         if not (self.p_targets and all(0 < prior < 1 for prior in self.p_targets)):
@@ -33,11 +34,33 @@ class Cost:
 
 
 DEFAULT_COST = Cost()
+_TELEPHONE = ("num_enroll_segs", "phone_num_match", "gender")
 PRESETS = {
     "sre08": Cost((0.01,), c_miss=10),
     "sre10": Cost((0.001,)),
-    "sre16": Cost((0.01, 0.005), equalised=True),
-    "sre18": Cost((0.01, 0.005), equalised=True),
-    "sre21": Cost((0.01, 0.05), equalised=True),
+    "sre16": Cost((0.01, 0.005), partitions=(*_TELEPHONE, "language")),
+    "sre18": Cost((0.01, 0.005), partitions=(*_TELEPHONE, "source_type")),
+    "sre21": Cost(
+        (0.01, 0.05),
+        partitions=("gender", "phone_num_match", "source_type_match", "language_match"),
+    ),
     "voxsrc": Cost((0.05,)),
 }
+
+
+def choose_cost(
+    preset: str | None = None,
+    p_targets: Sequence[float] = (),
+    c_miss: float | None = None,
+    c_fa: float | None = None,
+) -> Cost:
+    """A preset, or the default, with the given values in place of its own."""
+    if preset and preset.lower() not in PRESETS:
+        raise SpkverError(f"There is no preset '{preset}'. {suggest(preset, PRESETS)}")
+    cost = PRESETS[preset.lower()] if preset else DEFAULT_COST
+    return replace(
+        cost,
+        p_targets=tuple(p_targets) or cost.p_targets,
+        c_miss=cost.c_miss if c_miss is None else c_miss,
+        c_fa=cost.c_fa if c_fa is None else c_fa,
+    )

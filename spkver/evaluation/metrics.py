@@ -50,8 +50,8 @@ def evaluate(
         eer=float(roc.eer()),
         eer_rocch=float(roc.hull.eer()),
         min_dcf=float(roc.min_dcf(cost)),
-        act_dcf=actual_dcf(scores, labels, cost, weights),
-        cllr=cllr(scores, labels, weights),
+        act_dcf=total_loss(decision_losses(scores, labels, cost), labels, weights),
+        cllr=total_loss(log_losses(scores, labels), labels, weights),
         min_cllr=roc.min_cllr(),
         fa_at_1_miss=float(roc.false_alarm_at(0.01)),
         fa_at_10_miss=float(roc.false_alarm_at(0.1)),
@@ -79,36 +79,25 @@ def equalising_weights(partitions: ArrayLike, labels: np.ndarray) -> np.ndarray:
     return 1 / np.bincount(cells)[cells]
 
 
-def error_rates(
-    scores: np.ndarray, labels: np.ndarray, threshold: float, weights: np.ndarray | None = None
-) -> np.ndarray:
-    """The miss and false-alarm rates at a threshold."""
-    return _class_means((scores >= threshold) != labels, labels, weights)
-
-
-def actual_dcf(
-    scores: np.ndarray, labels: np.ndarray, cost: Cost, weights: np.ndarray | None = None
-) -> float:
-    """The normalised cost of deciding at the Bayes threshold."""
-    total = 0.0
+def decision_losses(scores: np.ndarray, labels: np.ndarray, cost: Cost) -> np.ndarray:
+    """What each trial's decision at the Bayes threshold costs. See `total_loss`."""
+    losses = np.zeros(len(scores))
     for beta in cost.betas:
-        miss, false_alarm = error_rates(scores, labels, np.log(beta), weights)
-        total += float(normalised_cost(miss, false_alarm, beta))
-    return total / len(cost.betas)
+        wrong = np.flatnonzero((scores >= np.log(beta)) != labels)
+        losses[wrong] += normalised_cost(labels[wrong], ~labels[wrong], beta) / len(cost.betas)
+    return losses
 
 
-def cllr(scores: np.ndarray, labels: np.ndarray, weights: np.ndarray | None = None) -> float:
-    """The mean logarithmic cost of the two classes, in bits."""
+def log_losses(scores: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Half of each trial's logarithmic cost, in bits. See `total_loss`."""
     wrong = np.where(labels, -scores, scores)
     # log(1 + exp(x)), several times faster than np.logaddexp.
-    loss = np.log1p(np.exp(-np.abs(wrong))) + np.maximum(wrong, 0)
-    return float(_class_means(loss, labels, weights).mean() / np.log(2))
+    return (np.log1p(np.exp(-np.abs(wrong))) + np.maximum(wrong, 0)) / np.log(4)
 
 
-def _class_means(values: np.ndarray, labels: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
-    return np.array(
-        [
-            np.average(values[chosen], weights=None if weights is None else weights[chosen])
-            for chosen in (labels, ~labels)
-        ]
+def total_loss(losses: np.ndarray, labels: np.ndarray, weights: np.ndarray | None) -> float:
+    """The targets' mean plus the nontargets' mean: actual DCF or Cllr, according to the losses."""
+    return sum(
+        float(np.average(losses[chosen], weights=None if weights is None else weights[chosen]))
+        for chosen in (labels, ~labels)
     )
