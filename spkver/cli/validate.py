@@ -1,3 +1,36 @@
+"""`spkver validate`."""
+
+from pathlib import Path
+from typing import Annotated
+
 import typer
 
 app = typer.Typer()
+
+
+@app.command()
+def validate(
+    folder: Annotated[Path, typer.Argument(metavar="DATA_DIR")],
+    allow_commands: Annotated[
+        bool, typer.Option("--allow-commands", help="Run the commands in wav.scp.")
+    ] = False,
+) -> None:
+    """Check a Kaldi data directory, or a whole prepared corpus, and list every problem."""
+    from spkver.data.datadir import read_data_dir
+    from spkver.data.problems import Problems
+
+    is_corpus = any((folder / name).is_dir() for name in ("train", "eval"))
+    if is_corpus and not (folder / "wav.scp").exists():
+        from spkver.data.corpus import check_corpus, read_corpus
+
+        problems = Problems()
+        parts = check_corpus(*read_corpus(folder, problems, allow_commands), problems)
+    else:
+        parts = {"": read_data_dir(folder, allow_commands)}
+    for name, utterances in parts.items():
+        speakers = len({utterance.speaker for utterance in utterances})
+        minutes = sum(utterance.seconds for utterance in utterances) / 60
+        print(
+            f"{folder / name}: valid. Utterances: {len(utterances):,}. Speakers: {speakers:,}. "
+            f"Minutes of audio: {minutes:,.1f}."
+        )

@@ -31,7 +31,9 @@ class Entry(NamedTuple):
     segment_place: Place | None = None
 
 
-def check_audio(entries: Iterable[Entry], problems: Problems) -> list[Utterance]:
+def check_audio(
+    entries: Iterable[Entry], problems: Problems, channel_remedy: str = CHANNEL_REMEDY
+) -> list[Utterance]:
     """The sound entries as utterances, sorted by id. Each recording is opened once."""
     probed: dict[Source, tuple[Header, str] | None] = {}
     utterances = []
@@ -47,7 +49,7 @@ def check_audio(entries: Iterable[Entry], problems: Problems) -> list[Utterance]
             continue
         header, stamp = found
         with problems.at(entry.place):
-            channel_index(entry.source, header.channels, CHANNEL_REMEDY)
+            channel_index(entry.source, header.channels, channel_remedy)
         with problems.at(entry.segment_place or entry.place):
             source = _clip(entry.source, header.seconds)
             seconds = round((source.end or header.seconds) - source.start, 6)

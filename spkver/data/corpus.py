@@ -12,11 +12,11 @@ from pathlib import Path
 
 import polars as pl
 
-from spkver.data.checking import Entry, check_audio
+from spkver.data.checking import CHANNEL_REMEDY, Entry, check_audio
 from spkver.data.datadir import Utterance, write_data_dir
 from spkver.data.problems import Place, Problems
 from spkver.data.tables import FORMS, read_entries
-from spkver.data.trials import read_trials, write_trials
+from spkver.data.trials import read_trials, repeated_trials, write_trials
 from spkver.errors import SpkverError
 
 SPLITS = ("dev", "eval")
@@ -24,12 +24,21 @@ SPLITS = ("dev", "eval")
 
 @dataclass(frozen=True)
 class Split:
-    """`trials` is as `read_trials` gives it, from the file `origin`; None if that failed."""
+    """`trials` holds each readable list, as `read_trials` gives it, under its file's path."""
 
     enroll: list[Entry]
     test: list[Entry]
-    trials: pl.DataFrame | None
-    origin: Path
+    trials: dict[Path, pl.DataFrame]
+
+    def all_trials(self) -> pl.DataFrame:
+        """The lists one after another: model, test, target, line and file."""
+        return pl.concat(
+            frame.select("model", "test", "target", "line", file=pl.lit(number, pl.UInt16))
+            for number, frame in enumerate(self.trials.values())
+        )
+
+    def place(self, file: int, line: int) -> Place:
+        return Place(list(self.trials)[file], line)
 
 
 def prepare_corpus(corpus: Path, out: Path, allow_commands: bool = False) -> list[Path]:
@@ -59,51 +68,58 @@ def read_corpus(
             continue
         enroll = read_entries(folder / "enroll", problems, allow_commands)
         test = read_entries(folder / "test", problems, allow_commands)
-        trials = try_read_trials(folder / "trials", problems)
-        splits[name] = Split(enroll, test, trials, folder / "trials")
+        splits[name] = Split(enroll, test, read_lists([folder / "trials"], problems))
     return train, splits
 
 
-def try_read_trials(path: Path, problems: Problems) -> pl.DataFrame | None:
-    with problems.at(Place(path)):
-        if not path.is_file():
-            raise SpkverError("missing. Write it, with lines `<model> <test> <target|nontarget>`.")
-        return read_trials(path)
-    return None
+def read_lists(paths: list[Path], problems: Problems) -> dict[Path, pl.DataFrame]:
+    lists = {}
+    for path in paths:
+        with problems.at(Place(path)):
+            lists[path] = read_trials(path)
+    return lists
 
 
 def write_corpus(
-    out: Path, train: list[Entry], splits: dict[str, Split], problems: Problems
+    out: Path,
+    train: list[Entry],
+    splits: dict[str, Split],
+    problems: Problems,
+    channel_remedy: str = CHANNEL_REMEDY,
 ) -> list[Path]:
     """Check everything, and write it unless there are problems. Return the audio files."""
-    parts = check_corpus(train, splits, problems)
+    parts = check_corpus(train, splits, problems, channel_remedy)
     for name, utterances in parts.items():
         write_data_dir(out / name, utterances)
     for name, split in splits.items():
-        assert split.trials is not None
-        write_trials(out / name / "trials", split.trials)
+        write_trials(out / name / "trials", split.all_trials())
     sources = (utterance.source for part in parts.values() for utterance in part)
     return list(dict.fromkeys(file for source in sources for file in source.files()))
 
 
 def check_corpus(
-    train: list[Entry], splits: dict[str, Split], problems: Problems
+    train: list[Entry],
+    splits: dict[str, Split],
+    problems: Problems,
+    channel_remedy: str = CHANNEL_REMEDY,
 ) -> dict[str, list[Utterance]]:
     """The utterances of train, dev/enroll and so on. Raises these and any earlier problems."""
-    parts = {"train": check_audio(train, problems)}
+    listed = {"train": train}
     for name, split in splits.items():
-        parts[f"{name}/enroll"] = check_audio(split.enroll, problems)
-        parts[f"{name}/test"] = check_audio(split.test, problems)
-        _check_ids(split, problems)
-    if "dev" in splits:
+        listed |= {f"{name}/enroll": split.enroll, f"{name}/test": split.test}
+        for path, trials in split.trials.items():
+            _check_ids(path, trials, split, problems)
+        if split.trials:
+            for message in repeated_trials(split.all_trials(), " or ".join(map(str, split.trials))):
+                problems.add(split.place(0, 0), message)
+    if "dev" in splits and splits["dev"].trials and splits["eval"].trials:
         _check_disjoint(splits["dev"], splits["eval"], problems)
+    parts = {name: check_audio(part, problems, channel_remedy) for name, part in listed.items()}
     problems.raise_any()
     return parts
 
 
-def _check_ids(split: Split, problems: Problems) -> None:
-    if split.trials is None:
-        return
+def _check_ids(path: Path, trials: pl.DataFrame, split: Split, problems: Problems) -> None:
     known = {
         "model": ({entry.speaker for entry in split.enroll} - {""}, "enrolled speakers"),
         "test": ({entry.id for entry in split.test}, "test utterances"),
@@ -111,41 +127,43 @@ def _check_ids(split: Split, problems: Problems) -> None:
     for column, (ids, among) in known.items():
         if not ids:  # their table is unreadable, which has been said
             continue
-        unknown = split.trials.filter(~pl.col(column).cast(pl.String).is_in(list(ids)))
+        unknown, example = trials.filter(~pl.col(column).is_in(list(ids))), min(ids)
         for name, line, count in unknown.group_by(column).agg(pl.min("line"), pl.len()).rows():
             problems.add(
-                Place(split.origin, line),
+                Place(path, line),
                 f"unknown {column} '{name}' (in {count} of the trials): it is not among the "
-                f"{among}, such as '{min(ids)}'. Add it to them, or remove its trials.",
+                f"{among}, such as '{example}'. Add it to them, or remove its trials.",
             )
 
 
 def _check_disjoint(dev: Split, evaluation: Split, problems: Problems) -> None:
     """Fusion is trained on dev, so no eval trial may be a dev trial under other ids."""
-    if dev.trials is None or evaluation.trials is None or dev.trials["target"].is_null().all():
-        return
     numbers: dict[frozenset[object], int] = {}
     real_path = cache(os.path.realpath)
 
     def numbered(column: str, entries: list[Entry]) -> pl.Expr:
+        """The column with a number for each id, equal wherever the audio is the same."""
         audio = defaultdict(set)
         for entry in entries:
             if source := entry.source:
                 piece = source.command or real_path(source.path), source.channel or 1, source.start
                 audio[entry.speaker if column == "model" else entry.id].add((*piece, source.end))
         codes = {k: numbers.setdefault(frozenset(v), len(numbers)) for k, v in audio.items()}
-        ids = pl.col(column).cast(pl.String)
-        return ids.replace_strict(codes, default=None, return_dtype=pl.UInt32)
+        return pl.col(column).replace_strict(codes, default=None, return_dtype=pl.UInt32)
 
     first, second = (
-        trials.select(numbered("model", split.enroll), numbered("test", split.test), "line")
-        for split, trials in ((dev, dev.trials), (evaluation, evaluation.trials))
+        split.all_trials().with_columns(
+            numbered("model", split.enroll), numbered("test", split.test)
+        )
+        for split in (dev, evaluation)
     )
-    shared = first.join(second, on=["model", "test"]).sort("line", "line_right")
+    shared = first.drop_nulls("target").join(second, on=["model", "test"])
     if len(shared):
+        trial = shared.sort("file", "line", "line_right").row(0, named=True)
         problems.add(
-            Place(dev.origin, shared["line"][0]),
-            f"this trial has the same audio as {evaluation.origin}:{shared['line_right'][0]} "
-            f"({len(shared)} such trials in all), so fusion would be tested on what it was trained "
-            "on. Remove them from dev, or leave dev out to use cross-validation.",
+            dev.place(trial["file"], trial["line"]),
+            "this trial has the same audio as "
+            f"{evaluation.place(trial['file_right'], trial['line_right'])} ({len(shared)} such "
+            "trials in all), so fusion would be tested on what it was trained on. Remove them "
+            "from dev, or leave dev out to use cross-validation.",
         )

@@ -1,0 +1,64 @@
+"""Check the corpus and, unless it is a prepared one, make its splits and trials.
+
+Reads `--corpus`; uses the `protocol` options and `seed` for a corpus with no trials; writes `data/`.
+"""
+
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+from pydantic import Field
+
+from spkver import Experiment, Options, SpkverError, Task
+
+
+class Protocol(Options):
+    enroll_sessions: int = Field(3, ge=1, description="The most sessions in one model.")
+    impostors: int = Field(100, ge=1, description="The most nontarget trials for one test.")
+    channel: int | None = Field(None, ge=1, description="Which to use in plain folders, from 1.")
+
+
+OPTIONS = {"protocol": Protocol}
+
+
+def plan(exp: Experiment) -> Iterator[Task]:
+    options = {"corpus": exp.require_corpus(), "allow_commands": exp.allow_commands}
+    if is_prepared(exp.require_corpus()):
+        if exp.options["protocol"] != Protocol():
+            raise SpkverError("A prepared corpus has its own trials: remove the protocol options.")
+        yield Task("check", partial(check, exp), options=options, writes=["data"])
+    else:
+        options |= dict(exp.options["protocol"], seed=exp.general.seed)
+        yield Task("check", partial(make_protocol, exp), options=options, writes=["data"])
+
+
+def is_prepared(corpus: Path) -> bool:
+    return not corpus.is_dir() or any((corpus / name).is_dir() for name in ("train", "eval"))
+
+
+def check(exp: Experiment, out: Path) -> list[Path]:
+    from spkver.data.corpus import prepare_corpus
+
+    return prepare_corpus(exp.require_corpus(), out / "data", exp.allow_commands)
+
+
+def make_protocol(exp: Experiment, out: Path) -> list[Path]:
+    from spkver.data.checking import CHANNEL_REMEDY
+    from spkver.data.corpus import write_corpus
+    from spkver.data.folders import divide, folder_entries, scan
+    from spkver.data.problems import Place, Problems
+    from spkver.data.tables import FORMS, read_entries
+
+    corpus, protocol, problems = exp.require_corpus(), exp.options["protocol"], Problems()
+    watched = [corpus / table for table in FORMS]
+    if (corpus / "wav.scp").exists():
+        entries, remedy = read_entries(corpus, problems, exp.allow_commands), CHANNEL_REMEDY
+    else:
+        tree, remedy = scan(corpus), "with --set protocol.channel=1"
+        entries = folder_entries(corpus, tree.audio, problems, protocol.channel)
+        watched += tree.folders
+    train, splits = entries, {}
+    with problems.at(Place(corpus)):
+        sizes = protocol.enroll_sessions, protocol.impostors
+        train, splits = divide(entries, corpus, *sizes, exp.general.seed)
+    return watched + write_corpus(out / "data", train, splits, problems, remedy)
