@@ -24,7 +24,7 @@ def probit(rates: np.ndarray | Sequence[float]) -> np.ndarray:
 
 
 def panels(count: int, width: float, height: float, foot: float = 0) -> tuple[Figure, list[Axes]]:
-    """Up to three axes in a row. Margins are fixed, as measuring them would take most of the time."""
+    """Up to three axes in a row, with fixed margins: measuring them is slow."""
     columns = 2 if count == 4 else min(count, 3)
     rows = -(-count // columns)
     left, below, right, above = 0.7, 0.55, 0.15, 0.4

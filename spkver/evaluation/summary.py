@@ -80,7 +80,7 @@ def notes(metrics: Results, split: str | None) -> list[str]:
         lines.append(
             "[95% intervals] and p-values are from a bootstrap over speakers."
             if metrics[split]["all"]["fused"]["intervals"]
-            else f"No intervals or tests: they need both kinds of trial and {FEWEST_SPEAKERS} speakers."
+            else f"No intervals: they need both kinds of trial and {FEWEST_SPEAKERS} speakers."
         )
         if left_out := metrics[split]["conditions_left_out"]:
             lines.append(f"The {left_out:,} smallest conditions count only among all trials.")

@@ -1,0 +1,1 @@
+"""The conformance suite for plugins. Start from `spkver.testing.conformance.checks`."""

@@ -1,0 +1,144 @@
+"""The checks of a pitch model or a subsystem. Tracks are the synthetic voices' true pitch."""
+
+import pickle
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import cloudpickle
+import numpy as np
+import soxr
+
+from spkver import storage, system
+from spkver.blame import working_on
+from spkver.evaluation.metrics import evaluate
+from spkver.pitch.contour import Contour
+from spkver.pitch.track import PitchTrack
+from spkver.plugin import Arrays, PitchModel, Subsystem
+from spkver.recording import Recording
+from spkver.testing.bench import RATE, training_set, true_track
+from spkver.testing.signals import babble, voice
+from spkver.testing.suite import TINY_CLIPS, require, require_real_time
+
+SPEAKERS, SECONDS = range(6), 4
+
+
+class _OfPitchModel(Subsystem):
+    evidence = "pitch"
+
+    def __init__(self, model: PitchModel) -> None:
+        self.model = model
+
+    @property
+    def author(self) -> PitchModel:
+        return self.model
+
+    def represent(self, recording: Recording) -> Arrays | None:
+        return self.model.fit(Contour.of([recording]))
+
+    def enrol(self, recordings: Sequence[Recording]) -> Arrays | None:
+        return self.model.enrol(Contour.of(recordings))
+
+    def score(self, models: Sequence[Arrays], test: Arrays) -> Any:
+        return self.model.score(models, test)
+
+
+class ScorerChecks:
+    def __init__(self, plugin: PitchModel | Subsystem) -> None:
+        self.plugin = plugin
+
+    def check_speakers(self) -> str:
+        scores = np.array([self._score(self._speech(speaker, 2)) for speaker in SPEAKERS])
+        require(not np.isnan(scores).any(), f"it abstains on {SECONDS} s of clean voice")
+        eer = evaluate(scores.ravel(), np.eye(len(SPEAKERS), dtype=bool).ravel()).eer or 0
+        require(
+            eer < 0.4, f"the EER on very distinct voices is {eer:.0%}: higher must be more alike"
+        )
+        return f"EER {eer:.0%} on {len(SPEAKERS)} synthetic voices"
+
+    def check_silence(self) -> None:
+        self._survives(self._recording("silence", np.zeros(RATE, np.float32), np.zeros(RATE)))
+
+    def check_unvoiced_noise(self) -> None:
+        noise = np.random.default_rng(0).normal(0, 0.1, RATE).astype(np.float32)
+        self._survives(self._recording("noise", noise, np.zeros(RATE)))
+
+    def check_tiny_clips(self) -> None:
+        for samples in TINY_CLIPS:
+            f0 = np.full(2 * samples, 150.0)
+            self._survives(self._recording(f"a clip of {len(f0)} samples", voice(f0, RATE), f0))
+
+    def check_independent_trials(self) -> None:
+        test = system.represent(self._trained, self._speech(0, 2))
+        together = system.score(self._trained, self._models, test, "test")[0]
+        alone = [system.score(self._trained, [m], test, "test")[0][0] for m in self._models]
+        require(_close(together, alone), "a model's score depends on the other models in the call")
+
+    def check_determinism(self) -> None:
+        first, _, again = (self._score(self._speech(speaker, 2)) for speaker in (0, 1, 0))
+        require(_close(first, again), "the same trial gets another score the second time")
+
+    def check_saved_state(self) -> None:
+        copy = self._copy()
+        copy.load(_stored(self._source.save()))
+        loaded, test = _as_subsystem(copy), self._speech(0, 2)
+        models = [model and _stored(model) for model in self._models]
+        scores = system.score(loaded, models, system.represent(loaded, test), test.name)[0]
+        require(_close(scores, self._score(test)), "scores change after save() and load()")
+
+    def check_speed(self) -> str:
+        recording = self._speech(0, 2)
+        return require_real_time(lambda: self._score(recording), SECONDS)
+
+    def _copy(self) -> PitchModel | Subsystem:
+        """The untrained plugin, as a worker receives it."""
+        return pickle.loads(cloudpickle.dumps(self.plugin))
+
+    @cached_property
+    def _source(self) -> PitchModel | Subsystem:
+        plugin = self._copy()
+        with training_set(plugin) as data, working_on(plugin, "the training data"):
+            plugin.train(data)
+        return plugin
+
+    @cached_property
+    def _trained(self) -> Subsystem:
+        return _as_subsystem(self._source)
+
+    @cached_property
+    def _models(self) -> list[Arrays | None]:
+        takes = ([self._speech(speaker, take) for take in (0, 1)] for speaker in SPEAKERS)
+        return [system.enrol(self._trained, recordings) for recordings in takes]
+
+    def _speech(self, speaker: int, take: int) -> Recording:
+        return self._recording("a synthetic voice", *babble(speaker, take, SECONDS, RATE))
+
+    def _recording(self, name: str, audio: np.ndarray, f0: np.ndarray) -> Recording:
+        tracked = self._trained.evidence != "cepstral"
+        track = (lambda: PitchTrack(**true_track(f0))) if tracked else None
+        return Recording(name, lambda rate: soxr.resample(audio, RATE, rate), track)
+
+    def _score(self, recording: Recording) -> np.ndarray:
+        test = system.represent(self._trained, recording)
+        return system.score(self._trained, self._models, test, recording.name)[0]
+
+    def _survives(self, recording: Recording) -> None:
+        """As a test and as an enrolment, it may abstain but not fail."""
+        self._score(recording)
+        test = system.represent(self._trained, self._speech(0, 2))
+        system.score(
+            self._trained, [system.enrol(self._trained, [recording])], test, recording.name
+        )
+
+
+def _as_subsystem(plugin: PitchModel | Subsystem) -> Subsystem:
+    return _OfPitchModel(plugin) if isinstance(plugin, PitchModel) else plugin
+
+
+def _stored(arrays: Arrays) -> Arrays:
+    return storage.decode(storage.encode(arrays), Path("memory"))
+
+
+def _close(first: Any, second: Any) -> bool:
+    return np.allclose(first, second, rtol=1e-3, atol=1e-3, equal_nan=True)
