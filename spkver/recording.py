@@ -18,7 +18,7 @@ class Recording:
         self,
         name: str,
         audio: Callable[[int], np.ndarray],
-        track: Callable[[], PitchTrack] | None = None,
+        track: Callable[[], PitchTrack] | Tracker | None = None,
     ) -> None:
         self.name = name
         self._audio, self._track = cache(audio), track
@@ -32,7 +32,7 @@ class Recording:
         """The track from the system's `pitch.tracker`."""
         if self._track is None:
             raise SpkverError("A subsystem that reads the pitch track must set `evidence`.")
-        return self._track()
+        return self.tracked_by(self._track) if isinstance(self._track, Tracker) else self._track()
 
     def tracked_by(self, tracker: Tracker) -> PitchTrack:
         """Run a tracker on the audio."""

@@ -1,9 +1,11 @@
 """Files that appear whole or not at all, and versioned arrays that load without pickle."""
 
+import json
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import safetensors.numpy
@@ -44,8 +46,10 @@ def decode(data: bytes, origin: Path) -> Arrays:
     return arrays
 
 
-def save_arrays(path: Path, arrays: Arrays) -> None:
+def save_arrays(path: Path, arrays: Arrays, private: bool = False) -> None:
+    """A `private` file can be read only by its owner."""
     with atomic(path) as temporary:
+        temporary.touch(0o600 if private else 0o666)
         temporary.write_bytes(encode(arrays))
 
 
@@ -61,3 +65,12 @@ def nest(prefix: str, arrays: Arrays) -> Arrays:
 def unnest(prefix: str, arrays: Arrays) -> Arrays:
     start = f"{prefix}/"
     return {k.removeprefix(start): array for k, array in arrays.items() if k.startswith(start)}
+
+
+def as_array(value: Any) -> np.ndarray:
+    """JSON as bytes, so that names and options can be stored among arrays."""
+    return np.frombuffer(json.dumps(value).encode(), np.uint8)
+
+
+def as_value(array: np.ndarray) -> Any:
+    return json.loads(array.tobytes())

@@ -1,0 +1,95 @@
+"""The `gmm-ubm` subsystem: speaker GMMs against a universal background model."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Literal, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from spkver import Arrays, Recording, Subsystem, hookimpl
+from spkver.cepstral.frontend import FrontEnd
+
+if TYPE_CHECKING:
+    from spkver import TrainingSet
+
+
+class GmmUbm(Subsystem):
+    """The mean log-likelihood ratio of a test's frames (Reynolds, Quatieri and Dunn, 2000)."""
+
+    name = "gmm-ubm"
+    weight = 5.0
+
+    class Options(FrontEnd):
+        components: int = Field(256, ge=1, le=8192, description="Gaussians in the UBM.")
+        train_hours: float = Field(20, gt=0, description="The most audio that trains it.")
+        sample_frames: int = Field(300_000, ge=1000, description="Frames in the first EM passes.")
+        sample_passes: int = Field(10, ge=1, description="EM passes over that sample.")
+        full_passes: int = Field(1, ge=0, description="Further EM passes over all its frames.")
+        adaptation: Literal["map", "em"] = Field("map", description="How speakers are modelled.")
+        relevance: float = Field(16, gt=0, description="MAP's relevance factor.")
+        speaker_passes: int = Field(10, ge=1, description="EM passes, starting from the UBM.")
+        top: int = Field(5, ge=1, description="Gaussians scored in each frame. MAP only.")
+        best_frames: float = Field(1, gt=0, le=1, description="The share of frames averaged.")
+
+        @model_validator(mode="after")
+        def _top_fits(self) -> Self:
+            if self.adaptation == "map" and self.top > self.components:
+                raise ValueError("top cannot exceed components")
+            return self
+
+    def features(self, recording: Recording) -> np.ndarray:
+        return self.options.extract(recording.audio(self.options.rate))
+
+    def train(self, data: TrainingSet) -> None:
+        from spkver.cepstral.ubm import StoredFrames
+
+        options = self.options
+        frames = StoredFrames(data.sample(3600 * options.train_hours), self.features)
+        seed = frames.seed(options.components)
+        ubm = frames.train(seed, options.sample_passes, options.sample_frames)
+        self.state = frames.train(ubm, options.full_passes).arrays()
+
+    def load(self, state: Arrays) -> None:
+        from spkver.cepstral.gmm import Gmm
+
+        self.state, self.ubm = state, Gmm(**state)
+
+    def enrol(self, recordings: Sequence[Recording]) -> Arrays | None:
+        from spkver.cepstral.gmm import adapt_means, statistics, train_em
+        from spkver.cepstral.likelihood import mean_shift
+
+        frames = np.vstack([self.features(recording) for recording in recordings])
+        if not len(frames):
+            return None
+        if self.options.adaptation == "em":
+            gmm = train_em(self.ubm, lambda g: statistics(g, frames), self.options.speaker_passes)
+            return {"natural": gmm.natural}
+        means = adapt_means(self.ubm, statistics(self.ubm, frames), self.options.relevance)
+        slopes, offsets = mean_shift(self.ubm, means)
+        return {"slopes": slopes, "offsets": offsets}
+
+    def represent(self, recording: Recording) -> Arrays | None:
+        from spkver.cepstral.likelihood import log_likelihoods, top_components
+
+        if not len(frames := self.features(recording)):
+            return None
+        if self.options.adaptation == "em":
+            return {"frames": frames, "ubm": log_likelihoods([self.ubm.natural], frames)}
+        components, log_posteriors = top_components(self.ubm, frames, self.options.top)
+        return {"frames": frames, "components": components, "log_posteriors": log_posteriors}
+
+    def score(self, models: Sequence[Arrays], test: Arrays) -> np.ndarray:
+        from spkver.cepstral.likelihood import log_likelihoods, mean_of_best, top_ratios
+
+        if self.options.adaptation == "em":
+            ratios = log_likelihoods([m["natural"] for m in models], test["frames"]) - test["ubm"]
+        else:
+            ratios = top_ratios([(model["slopes"], model["offsets"]) for model in models], **test)
+        return mean_of_best(ratios, self.options.best_frames)
+
+
+@hookimpl
+def spkver_subsystems() -> list[type[Subsystem]]:
+    return [GmmUbm]

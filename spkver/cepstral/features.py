@@ -1,0 +1,150 @@
+"""Filter banks and cepstra, every 10 ms. Frame `i` is centred on `(i + 0.5) / 100` seconds."""
+
+from functools import cache
+
+import numpy as np
+from numba import njit
+
+FRAME_RATE = 100
+BLOCK = 512
+FLOOR = 1e-9
+"""Added to band powers: about the noise of 16-bit samples."""
+
+
+def filter_bank(
+    hertz: np.ndarray, bands: int, low: float, high: float, knee: float = 700, flat: float = 0
+) -> np.ndarray:
+    """(bins, bands) weights, evenly spaced in log(1 + f / knee): the mel scale for a knee of 700.
+
+    `flat` is the share of each slope that is cut off: 0 gives triangles, 0.5 trapezoids.
+    """
+    centres, step = np.linspace(*np.log1p([low / knee, high / knee]), bands + 2, retstep=True)
+    triangles = 1 - np.abs(np.log1p(hertz / knee)[:, None] - centres[1:-1]) / step
+    return np.clip(triangles / (1 - flat), 0, 1).astype(np.float32)
+
+
+@cache
+def _analysis(
+    rate: int, window: float, bands: int, low: float, high: float, knee: float, flat: float
+) -> tuple[np.ndarray, ...]:
+    """The windowed cosines and sines of the bins that the filters use, and the filters."""
+    length = 2 * round(window * rate / 2)
+    size = 1 << (length - 1).bit_length()
+    hertz = np.arange(size // 2 + 1) * rate / size
+    filters = filter_bank(hertz, bands, low, high, knee, flat)
+    used = filters.any(axis=1)
+    angles = np.outer(np.arange(length // 2) + 0.5, 2 * np.pi * hertz[used] / rate)
+    taper = np.hamming(length)[length // 2 :, None]
+    return np.float32(taper * np.cos(angles)), np.float32(taper * np.sin(angles)), filters[used]
+
+
+def band_powers(
+    audio: np.ndarray,
+    rate: int,
+    bands: int,
+    low: float,
+    high: float,
+    knee: float = 700,
+    flat: float = 0,
+    window: float = 0.025,
+) -> np.ndarray:
+    """(frames, bands) filter-bank powers of pre-emphasised, Hamming-windowed audio.
+
+    A frame's even and odd halves meet only cosines and only sines. Two half-size matrix products
+    then give its spectrum, in less time than an FFT takes.
+    """
+    cosines, sines, filters = _analysis(rate, window, bands, low, high, knee, flat)
+    hop, half = rate // FRAME_RATE, len(cosines)
+    powers = np.empty((len(audio) // hop, bands), np.float32)
+    even, odd = np.empty((2, BLOCK, half), np.float32)
+    audio = np.ascontiguousarray(audio, np.float32)
+    for start in range(0, len(powers), BLOCK):
+        count = min(BLOCK, len(powers) - start)
+        _fold(audio, start * hop + hop // 2, hop, even[:count], odd[:count])
+        spectrum = _add_squares(even[:count] @ cosines, odd[:count] @ sines)
+        np.matmul(spectrum, filters, out=powers[start : start + count])
+    return powers
+
+
+@njit(cache=True, fastmath=True)
+def _fold(audio: np.ndarray, centre: int, hop: int, even: np.ndarray, odd: np.ndarray) -> None:
+    frames, half = even.shape
+    first, size = centre - half, (frames - 1) * hop + 2 * half
+    forward = np.zeros(size, np.float32)
+    begin, end = max(first, 1), min(first + size, len(audio))
+    now, before, inside = audio[begin:end], audio[begin - 1 : end], forward[begin - first :]
+    for i in range(end - begin):
+        inside[i] = now[i] - np.float32(0.97) * before[i]
+    backward = forward[::-1].copy()
+    for frame in range(frames):
+        middle = frame * hop + half
+        right, left = forward[middle:], backward[size - middle :]
+        for i in range(half):
+            even[frame, i] = right[i] + left[i]
+            odd[frame, i] = right[i] - left[i]
+
+
+@njit(cache=True, fastmath=True)
+def _add_squares(real: np.ndarray, imaginary: np.ndarray) -> np.ndarray:
+    a, b = real.ravel(), imaginary.ravel()
+    for i in range(len(a)):
+        a[i] = a[i] * a[i] + b[i] * b[i]
+    return real
+
+
+@cache
+def _dct(bands: int) -> np.ndarray:
+    basis = np.cos(np.pi / bands * np.outer(np.arange(bands) + 0.5, np.arange(bands)))
+    return (basis / np.linalg.norm(basis, axis=0)).astype(np.float32)
+
+
+def cepstra(powers: np.ndarray, first: int, count: int) -> np.ndarray:
+    """Coefficients `first` to `first + count - 1` of the orthonormal DCT of the log powers."""
+    return np.log(powers + np.float32(FLOOR)) @ _dct(powers.shape[1])[:, first : first + count]
+
+
+@njit(cache=True, fastmath=True)
+def deltas(features: np.ndarray, reach: int) -> np.ndarray:
+    """The least-squares slope over `reach` frames each side, with the end frames repeated."""
+    frames, size = features.shape
+    slopes = np.zeros_like(features)
+    for frame in range(frames):
+        for step in range(1, reach + 1):
+            weight = np.float32(3 * step / (reach * (reach + 1) * (2 * reach + 1)))
+            after, before = features[min(frame + step, frames - 1)], features[max(frame - step, 0)]
+            for i in range(size):
+                slopes[frame, i] += weight * (after[i] - before[i])
+    return slopes
+
+
+@njit(cache=True, fastmath=True)
+def sliding_mean(features: np.ndarray, window: int) -> np.ndarray:
+    """Each frame's mean over the `window` nearest frames, or over all if there are fewer."""
+    frames, size = features.shape
+    window = min(window, frames)
+    means, total = np.empty_like(features), np.zeros(size)
+    for frame in range(window):
+        for i in range(size):
+            total[i] += features[frame, i]
+    start = 0
+    for frame in range(frames):
+        if frame - window // 2 > start and start + window < frames:
+            for i in range(size):
+                total[i] += features[start + window, i] - features[start, i]
+            start += 1
+        for i in range(size):
+            means[frame, i] = total[i] / window
+    return means
+
+
+def assemble(
+    cepstra: np.ndarray, speech: np.ndarray, orders: int, reach: int, window: int
+) -> np.ndarray:
+    """The speech frames' cepstra less their sliding mean, beside `orders` orders of deltas."""
+    parts = [cepstra]
+    for _ in range(orders):
+        parts.append(deltas(parts[-1], reach))
+    rows = np.flatnonzero(speech)
+    parts = [part.take(rows, axis=0) for part in parts]
+    parts[0] -= sliding_mean(parts[0], window)
+    return np.hstack(parts)

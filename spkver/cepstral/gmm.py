@@ -1,0 +1,152 @@
+"""Diagonal Gaussian mixtures: posteriors, statistics, EM and MAP (Reynolds et al., 2000).
+
+Log densities are one float32 matrix product of `[x, x^2, 1]` with the mixture's natural
+parameters. All but a few components are negligible in any frame, so posteriors are sparse.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+BLOCK = 512
+BEAM = 7.0
+"""A component this many nats below a frame's best gets no posterior."""
+VARIANCE_FLOOR = 0.01
+"""As a share of the variance of all the data."""
+MIN_COUNT = 3.0
+
+
+@dataclass(frozen=True)
+class Gmm:
+    """`weights` (components,); `means` and `variances` (components, dimensions)."""
+
+    weights: np.ndarray
+    means: np.ndarray
+    variances: np.ndarray
+
+    @cached_property
+    def natural(self) -> np.ndarray:
+        """(2 * dimensions + 1, components): `expand(x) @ natural` is log(weight * density)."""
+        linear = self.means / self.variances
+        spread = (self.means * linear + np.log(2 * np.pi * self.variances)).sum(axis=1)
+        constant = np.log(self.weights) - 0.5 * spread
+        return np.vstack([linear.T, -0.5 / self.variances.T, constant]).astype(np.float32)
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        return {"weights": self.weights, "means": self.means, "variances": self.variances}
+
+
+class Posteriors(NamedTuple):
+    """Frame `t` has the `weights` of the `components` in `starts[t]:starts[t + 1]`."""
+
+    starts: np.ndarray
+    components: np.ndarray
+    weights: np.ndarray
+
+
+@njit(cache=True, fastmath=True)
+def expand(frames: np.ndarray) -> np.ndarray:
+    """(frames, 2 * dimensions + 1): `[x, x^2, 1]`."""
+    count, size = frames.shape
+    expanded = np.empty((count, 2 * size + 1), np.float32)
+    for t in range(count):
+        x, squares = frames[t], expanded[t, size:]
+        for i in range(size):
+            expanded[t, i] = x[i]
+        for i in range(size):
+            squares[i] = x[i] * x[i]
+        squares[size] = 1
+    return expanded
+
+
+def log_joint(gmm: Gmm, frames: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Block by block, the expanded frames and their (frames, components) log(weight * density)."""
+    for start in range(0, len(frames), BLOCK):
+        expanded = expand(np.ascontiguousarray(frames[start : start + BLOCK], np.float32))
+        yield expanded, expanded @ gmm.natural
+
+
+def prune(joint: np.ndarray, beam: float) -> Posteriors:
+    """Normalise each row of log densities over the components within `beam` of its best."""
+    joint -= joint.max(axis=1, keepdims=True)
+    kept = np.flatnonzero(joint > -beam)
+    weights = np.exp(joint.ravel()[kept])
+    return Posteriors(*_normalise(kept, weights, *joint.shape), weights)
+
+
+@njit(cache=True, fastmath=True)
+def _normalise(
+    kept: np.ndarray, weights: np.ndarray, frames: int, width: int
+) -> tuple[np.ndarray, np.ndarray]:
+    starts, components = np.zeros(frames + 1, np.int32), np.empty(len(kept), np.int32)
+    end = 0
+    for t in range(frames):
+        total = np.float32(0)
+        while end < len(kept) and kept[end] < (t + 1) * width:
+            components[end] = kept[end] - t * width
+            total += weights[end]
+            end += 1
+        starts[t + 1] = end
+        for k in range(starts[t], end):
+            weights[k] /= total
+    return starts, components
+
+
+@njit(cache=True, fastmath=True)
+def accumulate(posteriors: Posteriors, values: np.ndarray, sums: np.ndarray) -> None:
+    """Add each frame's row of `values`, times its posteriors, to `sums` (components, columns)."""
+    starts, components, weights = posteriors
+    for t in range(len(values)):
+        row = values[t]
+        for k in range(starts[t], starts[t + 1]):
+            weight, target = weights[k], sums[components[k]]
+            for i in range(len(row)):
+                target[i] += weight * row[i]
+
+
+def statistics(gmm: Gmm, frames: np.ndarray, beam: float = BEAM) -> np.ndarray:
+    """The E-step: (components, 2 * dimensions + 1) posterior-weighted sums of `[x, x^2, 1]`."""
+    total = np.zeros(gmm.natural.shape[::-1])
+    for start in range(0, len(frames), 64 * BLOCK):
+        sums = np.zeros(total.shape, np.float32)
+        for expanded, joint in log_joint(gmm, frames[start : start + 64 * BLOCK]):
+            accumulate(prune(joint, beam), expanded, sums)
+        total += sums
+    return total
+
+
+def maximise(sums: np.ndarray, previous: Gmm | None = None) -> Gmm:
+    """The M-step. A component with too few frames keeps its `previous` mean and variance."""
+    counts = np.maximum(sums[:, -1:], 1e-3)
+    means, squares = np.split(sums[:, :-1] / counts, 2, axis=1)
+    overall_mean, overall_square = np.split(sums[:, :-1].sum(axis=0) / counts.sum(), 2)
+    floor = VARIANCE_FLOOR * (overall_square - overall_mean**2) + 1e-6
+    variances = np.maximum(squares - means**2, floor)
+    if previous is not None:
+        means = np.where(counts < MIN_COUNT, previous.means, means)
+        variances = np.where(counts < MIN_COUNT, previous.variances, variances)
+    return Gmm(counts[:, 0] / counts.sum(), means, variances)
+
+
+def seed_gmm(frames: np.ndarray, components: int, rng: np.random.Generator) -> Gmm:
+    """Means at random frames, each with the variance of all the frames."""
+    chosen = rng.choice(len(frames), components, replace=len(frames) < components)
+    variances = np.tile(frames.var(axis=0, dtype=np.float64) + 1e-6, (components, 1))
+    return Gmm(np.full(components, 1 / components), np.float64(frames[chosen]), variances)
+
+
+def train_em(gmm: Gmm, expect: Callable[[Gmm], np.ndarray], iterations: int) -> Gmm:
+    """EM, with `expect(gmm)` giving the `statistics` of all the data, however it is held."""
+    for _ in range(iterations):
+        gmm = maximise(expect(gmm), gmm)
+    return gmm
+
+
+def adapt_means(ubm: Gmm, sums: np.ndarray, relevance: float) -> np.ndarray:
+    """MAP means (components, dimensions), from `statistics` under the UBM."""
+    first = sums[:, : ubm.means.shape[1]]
+    return (first + relevance * ubm.means) / (sums[:, -1:] + relevance)

@@ -1,0 +1,80 @@
+"""Training a universal background model on a training set, streamed from disk."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from spkver.cepstral.gmm import Gmm, seed_gmm, statistics, train_em
+from spkver.errors import SpkverError
+from spkver.plugin import Arrays
+from spkver.recording import Recording
+
+if TYPE_CHECKING:
+    from spkver.runner.shards import Stored
+    from spkver.runner.training import TrainingSet
+
+PARTS = 16
+"""An E-step is cut into this many jobs whatever the workers, so that they can't change its sums."""
+MAX_PART_FRAMES = 250_000
+MIN_FRAMES_EACH = 10
+"""The fewest frames for each component with which training makes sense."""
+
+
+class StoredFrames:
+    """The features of a training set, on disk, in random order within each recording."""
+
+    def __init__(self, data: TrainingSet, extract: Callable[[Recording], np.ndarray]) -> None:
+        self.data = data
+        self.records = data.compute(partial(_shuffled, extract, data.seed))
+        size = int(np.clip(data.seconds * 100 / PARTS, 20_000, MAX_PART_FRAMES))
+        count = min(len(self.records), max(1, round(data.seconds * 100 / size)))
+        self.parts = [self.records[start::count] for start in range(count)]
+        self.frames = sum(data.map(_count, self.parts))
+
+    def train(self, gmm: Gmm, iterations: int, frames: int | None = None) -> Gmm:
+        """EM on about `frames` frames, or on all."""
+        share = 1 if frames is None else min(1, frames / self.frames)
+
+        def expect(gmm: Gmm) -> np.ndarray:
+            return sum(self.data.map(partial(_statistics, gmm, share), self.parts), np.zeros(1))
+
+        return train_em(gmm, expect, iterations)
+
+    def seed(self, components: int) -> Gmm:
+        """A mixture to start EM from."""
+        if self.frames < MIN_FRAMES_EACH * components:
+            raise SpkverError(
+                f"The training set has {self.frames / 100:.0f} s of speech, too little for "
+                f"{components} Gaussians. Add speech, or lower the subsystem's `components`."
+            )
+        share = min(1, 100 * components / self.frames)
+        frames = np.vstack([*self.data.map(partial(_gather, share=share), self.parts)])
+        return seed_gmm(frames, components, np.random.default_rng(self.data.seed))
+
+
+def train_ubm(frames: StoredFrames, components: int, iterations: int, limit: int) -> Gmm:
+    """EM whose early passes, which only find the rough layout, use a quarter of `limit` frames."""
+    gmm = frames.train(frames.seed(components), iterations - iterations // 3, limit // 4)
+    return frames.train(gmm, iterations // 3, limit)
+
+
+def _shuffled(extract: Callable[[Recording], np.ndarray], seed: int, r: Recording) -> Arrays:
+    frames = extract(r)
+    return {"frames": frames.take(np.random.default_rng(seed).permutation(len(frames)), axis=0)}
+
+
+def _gather(records: list[Stored], share: float) -> np.ndarray:
+    arrays = [(record.load() or {})["frames"] for record in records]
+    return np.vstack([frames[: int(np.ceil(share * len(frames)))] for frames in arrays])
+
+
+def _count(records: list[Stored]) -> int:
+    return len(_gather(records, 1))
+
+
+def _statistics(gmm: Gmm, share: float, records: list[Stored]) -> np.ndarray:
+    return statistics(gmm, _gather(records, share))
