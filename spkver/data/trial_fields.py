@@ -70,11 +70,15 @@ def _split(data: bytes, layout: Layout) -> pl.DataFrame:
 
 def _data_lines(path: Path, block: pl.DataFrame, layout: Layout) -> pl.DataFrame:
     """Drop the header, comments and empty lines, and refuse lines of another shape."""
+    leading, needed = pl.col(layout.columns[0]), pl.col(*REQUIRED.intersection(layout.columns))
+    misshapen = pl.any_horizontal(pl.col(SURPLUS).is_not_null(), needed.is_null())
     filled = pl.any_horizontal(pl.exclude("line").is_not_null())
-    comment = pl.col(layout.columns[0]).str.starts_with("#").fill_null(False)
-    block = block.filter(filled, ~comment, pl.col("line") > layout.skip)
-    needed = pl.col(*REQUIRED.intersection(layout.columns))
-    wrong = block.filter(pl.any_horizontal(pl.col(SURPLUS).is_not_null(), needed.is_null()))
+    block = block.filter(filled, pl.col("line") > layout.skip)
+    if block[layout.columns[0]].str.starts_with("#").any():
+        # An id may start with # too.
+        comment = leading.str.contains(r"^#+(\s|$)") | (leading.str.starts_with("#") & misshapen)
+        block = block.filter(~comment.fill_null(False))
+    wrong = block.filter(misshapen)
     if wrong.height:
         raise SpkverError(
             f"{path}:{wrong['line'][0]}: expected the {len(layout.columns)} fields "

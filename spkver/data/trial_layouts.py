@@ -23,7 +23,7 @@ HEADINGS = {
     "score": r"llr|score",
 }
 ANY, SIDE = ".+", "[ab]"
-# A pattern for each field, by column name. The first form that fits most lines wins.
+# A pattern for each field, by column name. The widest, then the first, best fit wins.
 TRIAL_FORMS = [
     {"model": ANY, "sex": "[mf]", "segment": ".+:[ab]|.+[.]sph"},
     {"model": ANY, "test": ANY, "target": LABEL},
@@ -61,7 +61,7 @@ class Layout:
 
 def detect_layout(path: Path, head: Sequence[str], scores: bool) -> Layout:
     """The layout of a file that starts with these lines."""
-    lines = {n: line for n, line in enumerate(head, 1) if line.strip(" \t\n,;") and line[0] != "#"}
+    lines = {n: line for n, line in enumerate(head, 1) if not re.match(r"[\s,;]*$|#+\s", line)}
     if not lines:
         raise SpkverError(f"{path}: no trials in it. Each line should be {EXPECTED[scores]}.")
     for number, line in enumerate(head[:20], 1):
@@ -74,18 +74,24 @@ def detect_layout(path: Path, head: Sequence[str], scores: bool) -> Layout:
                         + (", and one of them 'score' or 'LLR'." if scores else ".")
                     )
                 return Layout(separator, _unique(names), number)
-    best = (0, Layout(" ", []))
+    best = ((0, 0), Layout(" ", []))
     for separator in ",; ":
         rows = [_split(line, separator) for line in lines.values()]
         width = Counter(map(len, rows)).most_common(1)[0][0]
         forms = SCORE_FORMS if scores else [*TRIAL_FORMS, _key_with_conditions(width)]
         for form in forms:
-            if (fitting := sum(_fits(row, form) for row in rows)) > best[0]:
+            if (fitting := (sum(_fits(row, form) for row in rows), len(form))) > best[0]:
                 best = (fitting, Layout(separator, list(form)))
-    if not best[0]:
+    if not best[0][0]:
         number, line = next(iter(lines.items()))
         raise SpkverError(
             f"{path}:{number}: cannot read {line.strip()[:80]!r}. Expected {EXPECTED[scores]}."
+        )
+    rows = [_split(line, best[1].separator) for line in lines.values()]
+    if not scores and all(len(row) == 3 and {row[0], row[2]} <= {"0", "1"} for row in rows):
+        raise SpkverError(
+            f"{path}: the labels could be the first or the last field. Add a header line: "
+            "'label model test' or 'model test label'."
         )
     return best[1]
 

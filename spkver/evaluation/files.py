@@ -86,11 +86,11 @@ def _choose(
         rules[f"are not {condition}"] = _equals(_column(trials, key, name), value)
     if "is_scored" in trials.columns:
         rules["the key marks as not scored"] = ~_equals("is_scored", "n")
+    if "source_type" in cost.partitions and "data_source" in trials.columns:
+        rules["are from video (VAST), which NIST scores apart"] = ~_equals("data_source", "vast")
     if "phone_num_match" in cost.partitions and "phone_num_match" in trials.columns:
         same_phone = _equals("phone_num_match", "y") & ~pl.col("target")
         rules["are nontargets from the same phone number, as NIST does"] = ~same_phone
-    if "source_type" in cost.partitions and "data_source" in trials.columns:
-        rules["are from video (VAST), which NIST scores apart"] = ~_equals("data_source", "vast")
     chosen, notes = pl.repeat(True, trials.height, eager=True), []
     for reason, rule in rules.items():
         kept = chosen & trials.select(rule).to_series()
