@@ -102,7 +102,7 @@ def _staleness(path: Path) -> str:
 
 def _flat(settings: dict[str, Any], prefix: str = "") -> dict[str, Any]:
     """Keys as `--set` takes them."""
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in settings.items():
         if isinstance(value, dict):
             flat |= _flat(value, "" if prefix + key == "options" else f"{prefix}{key}.")

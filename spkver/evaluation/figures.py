@@ -3,6 +3,7 @@
 import io
 import warnings
 from collections.abc import Mapping
+from typing import Any
 
 import matplotlib
 from matplotlib.figure import Figure
@@ -12,7 +13,7 @@ from spkver.evaluation.costs import Cost
 from spkver.evaluation.pitch_fits import HERTZ, Fits
 
 # Ids are text, never TeX; and publishers refuse Type 3 fonts.
-STYLE = {"font.size": 9, "text.parse_math": False, "text.usetex": False, "pdf.fonttype": 42}
+STYLE: Any = {"font.size": 9, "text.parse_math": False, "text.usetex": False, "pdf.fonttype": 42}
 
 
 def draw_figures(

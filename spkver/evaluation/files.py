@@ -96,7 +96,7 @@ def _choose(
         kept = chosen & trials.select(rule).to_series()
         if not kept.any():
             raise SpkverError(f"{key}: no trial is left without those that {reason}.")
-        if lost := int(chosen.sum() - kept.sum()):
+        if lost := int((chosen & ~kept).sum()):
             notes.append(f"Left out {lost:,} trials that {reason}.")
         chosen = kept
     return chosen, notes

@@ -14,10 +14,22 @@ from spkver.evaluation.costs import Cost
 from spkver.evaluation.metrics import equalising_weights, evaluate
 
 Results = dict[str, Any]
+MISLABELLED = 0.001
+"""The share of trials that may disagree with a true `utt2spk`."""
 
 
-def with_speakers(trials: pl.DataFrame) -> pl.DataFrame:
-    """Add `model_speaker` and `test_speaker`, numbered whatever the order of the lines."""
+def with_speakers(trials: pl.DataFrame, utt2spk: Mapping[str, str] | None = None) -> pl.DataFrame:
+    """Add `model_speaker` and `test_speaker`, numbered whatever the order of the lines.
+
+    Target trials alone may not join all of a speaker's sessions. The tests' `utt2spk` does, unless
+    the key shows it to be a placeholder, by setting one "speaker" against itself as a nontarget.
+    """
+    if utt2spk:
+        tests = pl.col("test").cast(pl.String).replace_strict(utt2spk)
+        joined = with_speakers(trials.with_columns(tests)).with_columns(trials["test"])
+        same = joined["model_speaker"] == joined["test_speaker"]
+        if (same & ~trials["target"]).sum() <= MISLABELLED * trials.height:
+            return joined
     from spkver.scoring.speakers import trial_speakers
 
     indices = []

@@ -31,5 +31,5 @@ def babble(speaker: int, take: int, seconds: int, rate: int) -> tuple[np.ndarray
         glide = pitch * np.exp(np.interp(progress, [0, 0.4, 0.8], random.normal(0, 0.06, 3)))
         f0.append(glide * (progress < 0.8))
         vowel = formants * random.uniform(0.9, 1.1, 4)
-        audio.append(random.uniform(0.4, 1) * voice(f0[-1], rate, vowel, random.integers(1 << 30)))
+        audio.append(random.uniform(0.4, 1) * voice(f0[-1], rate, vowel, take + len(f0)))
     return np.concatenate(audio), np.concatenate(f0)
