@@ -54,10 +54,10 @@ def windows(samples: np.ndarray, length: int, step: int) -> np.ndarray:
     return sliding_window_view(samples, length)[::step].copy()
 
 
-def relative_level(power: np.ndarray) -> np.ndarray:
-    """Each frame's power in dB against the recording's loud frames; never above 0."""
+def relative_level(power: np.ndarray, whole: np.ndarray | None = None) -> np.ndarray:
+    """Each frame's power in dB, up to 0, against its loud frames or those of `whole`."""
     rank = int(0.98 * (len(power) - 1))
-    loud = np.partition(power, rank)[rank]
+    loud = np.partition(power if whole is None else whole, rank)[rank]
     return np.minimum(10 * np.log10((power + SILENCE) / (loud + 100 * SILENCE)), 0)
 
 

@@ -4,14 +4,18 @@ import numba
 import numpy as np
 
 
-def best_path(f0: np.ndarray, merit: np.ndarray, jump: float, switch: float) -> np.ndarray:
+def best_path(
+    f0: np.ndarray, merit: np.ndarray, jump: float, switch: float, leap: float = np.inf
+) -> np.ndarray:
     """The index of one candidate in each frame, such that merits less costs are greatest.
 
     `f0` and `merit` are (frames, candidates), and an F0 of 0 is unvoiced. Moving costs `jump` for
-    each octave between voiced candidates, and `switch` between a voiced and an unvoiced one.
+    each octave between voiced candidates, up to `leap`, and `switch` for a change of voicing. If
+    `f0` is (frames, candidates, talkers), the talkers' costs add up.
     """
-    octaves = np.log2(np.maximum(f0, 1), dtype=np.float32)
-    return _viterbi(octaves, np.ascontiguousarray(merit, np.float32), float(jump), float(switch))
+    octaves = np.log2(np.maximum(np.atleast_3d(f0), 1), dtype=np.float32, order="C")
+    merit = np.ascontiguousarray(merit, np.float32)
+    return _viterbi(octaves, merit, float(jump), float(switch), float(leap))
 
 
 def decide_voicing(evidence: np.ndarray, switch: float) -> np.ndarray:
@@ -22,13 +26,15 @@ def decide_voicing(evidence: np.ndarray, switch: float) -> np.ndarray:
 
 
 def along(values: np.ndarray, path: np.ndarray) -> np.ndarray:
-    """From (frames, candidates) values, those on the path."""
+    """From (frames, candidates, ...) values, those on the path."""
     return values[np.arange(len(path)), path]
 
 
 @numba.njit(cache=True, nogil=True)
-def _viterbi(octaves: np.ndarray, merit: np.ndarray, jump: float, switch: float) -> np.ndarray:
-    frames, states = merit.shape
+def _viterbi(
+    octaves: np.ndarray, merit: np.ndarray, jump: float, switch: float, leap: float
+) -> np.ndarray:
+    frames, states, talkers = octaves.shape
     path = np.zeros(frames, np.int64)
     if frames == 0:
         return path
@@ -37,12 +43,15 @@ def _viterbi(octaves: np.ndarray, merit: np.ndarray, jump: float, switch: float)
     for t in range(1, frames):
         total, previous = previous, total
         for j in range(states):
-            best, origin, here = -np.inf, 0, octaves[t, j]
+            best, origin = -np.inf, 0
             for i in range(states):
-                there = octaves[t - 1, i]
-                cost = jump * abs(here - there) if (here > 0) == (there > 0) else switch
-                if previous[i] - cost > best:
-                    best, origin = previous[i] - cost, i
+                value = previous[i]
+                for talker in range(talkers):
+                    here, there = octaves[t, j, talker], octaves[t - 1, i, talker]
+                    same = (here > 0) == (there > 0)
+                    value -= min(jump * abs(here - there), leap) if same else switch
+                if value > best:
+                    best, origin = value, i
             total[j], came_from[t, j] = best + merit[t, j], origin
     path[-1] = total.argmax()
     for t in range(frames - 1, 0, -1):

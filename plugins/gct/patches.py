@@ -1,0 +1,69 @@
+"""The paper's pitch candidates: peaks in the GCT of 600 Hz by 100 ms patches (its section 3)."""
+
+from functools import cache
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.polynomial import legendre
+
+from spkver.pitch.frames import HOP, RATE
+
+from .gratings import FFT_SIZE, magnitudes
+
+WINDOW, WINDOW_HOP = 200, 20
+"""25 ms, with 90% overlap."""
+PATCH_WINDOWS, PATCH_HOP = 40, 10
+PATCH_BINS = round(600 * FFT_SIZE / RATE)
+FIRST_BINS = np.rint(np.arange(0, RATE / 2 - 600, 150) * FFT_SIZE / RATE).astype(int)
+STEP = PATCH_HOP * WINDOW_HOP / HOP
+"""The 25 ms between patches, in frames."""
+PEDESTAL_DEGREE = 4
+LAG_STEP = 2
+MODULATIONS = np.arange(-40, 41, 10)
+"""Where the transform is taken along time, in Hz."""
+
+
+def patch_frames(start: int, end: int) -> np.ndarray:
+    """The centres of the patches that cover frames `start` to `end`, in fractional frames."""
+    return start + STEP * np.arange(round((end - 1 - start) / STEP) + 1)
+
+
+@cache
+def transforms(floor: float, ceiling: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Pitch periods in samples, and the windowed Fourier matrices along frequency and time."""
+    lags = np.arange(RATE / ceiling - LAG_STEP, RATE / floor + 2 * LAG_STEP, LAG_STEP)
+    taper = np.hamming(PATCH_BINS)[:, None]
+    across = taper * np.exp(-2j * np.pi * np.arange(PATCH_BINS)[:, None] * lags / FFT_SIZE)
+    # The pedestal of equation 1 is not flat under a formant, and would pass for a high pitch.
+    trend = legendre.legvander(np.linspace(-1, 1, PATCH_BINS), PEDESTAL_DEGREE)
+    across -= taper * trend @ np.linalg.solve(trend.T @ (taper * trend), trend.T @ across)
+    seconds = np.arange(PATCH_WINDOWS) * WINDOW_HOP / RATE
+    along = np.hamming(PATCH_WINDOWS) * np.exp(-2j * np.pi * MODULATIONS[:, None] * seconds)
+    return lags, across.astype(np.complex64), along.astype(np.complex64)
+
+
+def find_candidates(
+    audio: np.ndarray, centres: np.ndarray, talkers: int, limits: tuple[float, float]
+) -> np.ndarray:
+    """F0 (centres, candidates): one peak for each talker, from each patch along frequency."""
+    lags, across, along = transforms(*limits)
+    reach = ((PATCH_WINDOWS - 1) * WINDOW_HOP + WINDOW) // 2
+    wanted = np.arange(round(centres[0] * HOP) - reach, round(centres[-1] * HOP) + reach)
+    samples = audio.take(wanted, mode="clip") if len(audio) else np.zeros(len(wanted), np.float32)
+    spectra = magnitudes(samples - samples.mean(), WINDOW, WINDOW_HOP)
+    spans = sliding_window_view(spectra, PATCH_WINDOWS, axis=0)[::PATCH_HOP]
+    in_time = along @ spans.transpose(0, 2, 1).astype(np.complex64, order="C")
+    patches = in_time[:, :, FIRST_BINS[:, None] + np.arange(PATCH_BINS)]
+    planes = np.abs(np.tensordot(patches, across, 1))  # (centres, modulations, bands, lags)
+    periods = lags[0] + LAG_STEP * highest_peaks(planes.max(axis=1), talkers)
+    return np.clip(RATE / periods, *limits).reshape(len(centres), -1)  # equation 3
+
+
+def highest_peaks(ridges: np.ndarray, count: int) -> np.ndarray:
+    """The fractional places of the best local maxima along the last axis. The best fills gaps."""
+    left, top, right = ridges[..., :-2], ridges[..., 1:-1], ridges[..., 2:]
+    heights = np.where((top > left) & (top >= right), top, 0)
+    offsets = 0.5 * (right - left) / np.where(heights > 0, (top - left) + (top - right), np.inf)
+    best = np.argsort(-heights, axis=-1)[..., np.minimum(np.arange(count), top.shape[-1] - 1)]
+    best = np.where(np.take_along_axis(heights, best, -1) > 0, best, best[..., :1])
+    return best + 1 + np.take_along_axis(offsets, best, -1)
