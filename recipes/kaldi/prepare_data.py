@@ -1,6 +1,6 @@
 """Check the corpus and, unless it is a prepared one, make its splits and trials.
 
-Reads `--corpus`; uses the `protocol` options and `seed` for a corpus with no trials; writes `data/`.
+Reads `--corpus`; uses the `protocol` options and `seed` if it has no trials; writes `data/`.
 """
 
 from collections.abc import Iterator

@@ -112,8 +112,8 @@ def _write_trials(
     trials = make_trials(models, tests, np.random.default_rng(0))
     if not trials["target"].any():
         raise SpkverError(
-            f"No speaker in {path.parent.name} has one session of {lengths.enroll / 2:g} s to enrol "
-            f"and another of {lengths.test:g} s to test. Ask for shorter enrolments and tests."
+            f"No speaker in {path.parent.name} has one session of {lengths.enroll / 2:g} s to "
+            f"enrol and another of {lengths.test:g} s to test. Ask for shorter ones."
         )
     write_trials(path, trials)
 

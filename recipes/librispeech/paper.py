@@ -1,0 +1,87 @@
+"""Table 1 and Figure 5 of Sönmez et al. (1997), which are for men and 30 s tests."""
+
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from spkver import Arrays, Experiment, Subsystem
+from spkver.evaluation.costs import DEFAULT_COST
+from spkver.evaluation.metrics import evaluate
+from spkver.evaluation.tables import TITLES, aligned, number
+from spkver.stages.cuts import Cut, read_cuts
+from spkver.system import System, enrol, represent, score
+
+CONDITIONS = ("matched", "mismatched")
+METRICS = ("fa_at_1_miss", "fa_at_10_miss", "eer")
+# In percent: each metric in turn, matched and then mismatched.
+PUBLISHED = {
+    "pitch": (84.8, 87.1, 47.5, 68.1, 29.3, 32.9),
+    "cepstral": (18.9, 73.9, 2.7, 42.0, 5.9, 20.2),
+    "fused": (14.7, 59.9, 2.4, 34.8, 5.3, 19.6),
+}
+FIGURE_5_MODELS = ["gaussian", "ltm"]
+
+
+def table_1(men: pl.DataFrame, names: list[str], subsystems: list[str]) -> str:
+    parts = [men.filter(condition=condition) for condition in CONDITIONS]
+    rows = [
+        ["", "", *(cell for metric in METRICS for cell in ("", TITLES[metric]))],
+        ["", "", *CONDITIONS * len(METRICS)],
+    ]
+    for name in names:
+        results = [evaluate(part[f"score:{name}"], part["target"]) for part in parts]
+        ours = [number(metric, getattr(r, metric)) for metric in METRICS for r in results]
+        rows += [[name, "paper", *map(str, PUBLISHED[name])], ["", "ours", *ours]]
+    targets = " and ".join(f"{part['target'].sum():,}" for part in parts)
+    return (
+        f"The paper's Table 1: men, 30 s tests\n{aligned(rows, left=2)}\n"
+        "The paper's data are real telephone calls. Ours are read speech through simulated "
+        f"handsets,\nwith {targets} target trials. Our subsystems: {', '.join(subsystems)}."
+    )
+
+
+def draw_figure_5(exp: Experiment, men: pl.DataFrame, folder: Path) -> bool:
+    """DET curves of both pitch models on the run's tracks, unless there are too few trials."""
+    from spkver.evaluation.plots import det_figure
+
+    men = men.filter(pl.col("condition").is_in(CONDITIONS)).sort("test")
+    if any(men.filter(condition=condition)["target"].n_unique() < 2 for condition in CONDITIONS):
+        return False
+    pitch = exp.system.sections["pitch"] | {"model": FIGURE_5_MODELS}
+    system = System(exp.system.sections | {"subsystems": ["pitch"], "pitch": pitch}, exp.registry)
+    men = men.with_columns(**{k: _scores(exp, s, men) for k, s in system.subsystems.items()})
+    parts = {}
+    for condition in CONDITIONS:
+        part = men.filter(condition=condition)
+        scores = {name: part[name].to_numpy() for name in FIGURE_5_MODELS}
+        parts[condition] = scores, part["target"].to_numpy()
+    figure = det_figure(parts, DEFAULT_COST, "Pitch alone: men, 30 s tests, simulated handsets.")
+    for axes in figure.axes:  # These scores are not calibrated, so they have no actual DCF.
+        for mark in [line for line in axes.lines if line.get_marker() == "x"]:
+            mark.remove()
+    figure.legends.clear()
+    figure.legend(*figure.axes[0].get_legend_handles_labels(), loc=(0.4, 0.1), ncols=2)
+    for name in ("figure5.png", "figure5.pdf"):
+        figure.savefig(folder / name, dpi=130)
+    return True
+
+
+def _scores(exp: Experiment, subsystem: Subsystem, trials: pl.DataFrame) -> np.ndarray:
+    """Fit and score a pitch model that needs no training. The trials are sorted by test."""
+    fitted = {}
+    for column, data in (("model", "eval/enroll"), ("test", "eval/test")):
+        cuts, ids = read_cuts(exp, data, tracks=True), trials[column].unique().to_list()
+        fits = exp.executor.map(partial(_fit, subsystem, column), [cuts[name] for name in ids])
+        fitted[column] = dict(zip(ids, fits, strict=True))
+    scores = [
+        score(subsystem, [fitted["model"][m] for m in models], fitted["test"][test], test)[0]
+        for test, models in trials.group_by("test", maintain_order=True).agg("model").rows()
+    ]
+    return np.nan_to_num(np.concatenate(scores), nan=subsystem.neutral)
+
+
+def _fit(subsystem: Subsystem, column: str, cut: Cut) -> Arrays | None:
+    recording = cut.recording()
+    return enrol(subsystem, [recording]) if column == "model" else represent(subsystem, recording)
