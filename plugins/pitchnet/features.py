@@ -1,0 +1,85 @@
+"""The network's input: flattened spectra and band levels, one row for each 20 ms step.
+
+Step j holds frames 2 j and 2 j + 1. It has a 32 ms spectrum for each frame, which times the
+voicing, and one 64 ms spectrum midway between them, which resolves the harmonics.
+"""
+
+import numpy as np
+
+from spkver.pitch.frames import HOP, RATE
+
+STEP = 2 * HOP
+MARGIN = 256
+"""Samples that the windows reach beyond the steps, on either side."""
+QUIETEST = 1e-6
+"""Below this RMS, the audio is no longer scaled up."""
+DEPTH = 2e-4
+"""The share of the peak level below which a band counts as empty."""
+DC_BINS = 2
+"""A Hann window keeps an offset within this many bins, which are left out."""
+
+
+class Analysis:
+    """A spectrum, split into the levels of its bands and, up to `top` Hz, what is left."""
+
+    def __init__(self, size: int, bands: int, top: float) -> None:
+        hertz = np.fft.rfftfreq(size, 1 / RATE)
+        centres = np.geomspace(60 + 700, 3800 + 700, bands) - 700  # the mel scale
+        triangles = np.float32([np.interp(hertz, centres, peak) for peak in np.eye(bands)])
+        triangles[:, :DC_BINS] = 0
+        self.kept = slice(DC_BINS, int(np.searchsorted(hertz, top)))
+        self.window = np.float32(size**0.5 * np.sin(np.pi * np.arange(size) / size) ** 2)
+        self.to_bands = (triangles / triangles.sum(axis=1, keepdims=True)).T.copy()
+        self.to_envelope = triangles[:, self.kept].copy()
+        self.width = sum(self.to_envelope.shape)
+
+    def __call__(
+        self, samples: np.ndarray, centre: int, hop: int, level: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Both parts for the windows centred on `centre + hop * i`, one for each `level`."""
+        size, item = len(self.window), samples.itemsize
+        start = item * (centre - size // 2)
+        frames = np.ndarray((len(level), size), np.float32, samples, start, (item * hop, item))
+        # With the default norm numpy transforms in double precision, eight times more slowly.
+        spectrum = np.abs(np.fft.rfft(frames * self.window, norm="forward"))
+        bands = spectrum @ self.to_bands + DEPTH * level[:, None]
+        flat = spectrum[:, self.kept] / (bands @ self.to_envelope)
+        flat -= 1
+        return flat, 0.4 * np.log(bands / level[:, None]) + 1.2
+
+
+LONG = Analysis(512, bands=20, top=2030)
+SHORT = Analysis(256, bands=14, top=1180)
+WIDTH = LONG.width + 2 * SHORT.width
+
+
+def pad(audio: np.ndarray) -> np.ndarray:
+    """The audio without DC, in whole steps that cover it, with a margin of zeros on either side."""
+    steps = len(audio) // STEP + 1
+    samples = np.zeros(steps * STEP + 2 * MARGIN, np.float32)
+    offset = np.float32(audio.sum() / max(len(audio), 1))
+    np.subtract(audio, offset, out=samples[MARGIN : MARGIN + len(audio)])
+    return samples
+
+
+def step_power(samples: np.ndarray) -> np.ndarray:
+    """The mean square of each step of padded audio."""
+    steps = samples[MARGIN:-MARGIN].reshape(-1, STEP)
+    return np.vecdot(steps, steps) / STEP
+
+
+def peak_level(power: np.ndarray) -> np.ndarray:
+    """For each step, the RMS of the loudest step within 2.4 s."""
+    peak = np.maximum(power, QUIETEST**2)
+    for reach in (1, 3, 9, 27, 81):
+        peak[reach:] = np.maximum(peak[reach:], peak[:-reach])
+        peak[:-reach] = np.maximum(peak[:-reach], peak[reach:])
+    return np.sqrt(peak)
+
+
+def features(samples: np.ndarray, level: np.ndarray, first: int = 0) -> np.ndarray:
+    """(len(level), WIDTH), for the steps of padded audio from `first` on."""
+    centre = MARGIN + first * STEP
+    long = LONG(samples, centre + HOP // 2, STEP, level)
+    short = SHORT(samples, centre, HOP, level.repeat(2))
+    return np.concatenate([part.reshape(len(level), -1) for part in (*long, *short)], axis=1)

@@ -1,0 +1,62 @@
+"""From audio to F0, a block at a time."""
+
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from spkver.pitch.frames import count_frames
+from spkver.storage import load_arrays
+
+from .columns import assign_columns
+from .features import features, pad, peak_level, step_power
+from .network import BINS, Network, Outputs, to_hertz, to_position
+
+BLOCK = 512
+"""Steps that are analysed at once, so that work stays in the cache and memory is bounded."""
+NEIGHBOURS = np.arange(-2, 3)[:, None]
+
+
+@cache
+def load_network(talkers: int) -> Network:
+    return Network(load_arrays(Path(__file__).with_name(f"talkers{talkers}.safetensors")))
+
+
+def estimate_f0(audio: np.ndarray, talkers: int, floor: float, ceiling: float) -> np.ndarray:
+    """(frames, talkers) Hz, from samples at 8 kHz."""
+    samples, frames = pad(audio), count_frames(audio)
+    power = step_power(samples)
+    blocks = [
+        (voices(outputs, floor, ceiling), outputs.timbre.copy())
+        for outputs in run_blocks(load_network(talkers), samples, peak_level(power))
+    ]
+    f0, timbre = (np.concatenate(part)[:frames] for part in zip(*blocks, strict=True))
+    return f0 if talkers == 1 else assign_columns(f0, timbre, power.repeat(2)[:frames])
+
+
+def run_blocks(network: Network, samples: np.ndarray, level: np.ndarray) -> Iterator[Outputs]:
+    """Blocks overlap by the network's reach, so their seams leave no trace."""
+    for start in range(0, len(level), BLOCK):
+        first, end = max(start - network.reach, 0), start + BLOCK + network.reach
+        outputs = network(features(samples, level[first:end], first))
+        own = slice(2 * (start - first), 2 * (start - first + BLOCK))
+        yield Outputs(*(part[own] for part in outputs))
+
+
+def voices(outputs: Outputs, floor: float, ceiling: float) -> np.ndarray:
+    """(frames, talkers) Hz: each frame's voices from the lowest up, then zeros."""
+    talkers = outputs.pitch.shape[1]
+    present = outputs.count.argmax(axis=1)[:, None] > np.arange(talkers)
+    f0 = np.zeros(present.shape, np.float32)
+    f0[present] = peak_f0(outputs.pitch[present], floor, ceiling)
+    return f0
+
+
+def peak_f0(logits: np.ndarray, floor: float, ceiling: float) -> np.ndarray:
+    """For each row, the centre of mass of its highest peak between `floor` and `ceiling` Hz."""
+    low, high = round(to_position(floor)), round(to_position(ceiling))
+    near = logits[:, low : high + 1].argmax(axis=1) + low + NEIGHBOURS
+    heights = logits[np.arange(len(logits)), np.clip(near, 0, BINS - 1)]
+    mass = np.exp(heights - heights.max(axis=0))
+    return np.clip(to_hertz((mass * near).sum(axis=0) / mass.sum(axis=0)), floor, ceiling)

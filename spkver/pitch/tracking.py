@@ -1,0 +1,79 @@
+"""Tracking the pitch of a file or an array, with any tracker."""
+
+import os
+from collections.abc import Iterable, Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from spkver.blame import working_on
+from spkver.data.audio import as_audio, load_audio
+from spkver.errors import SpkverError
+from spkver.pitch.track import PitchTrack
+from spkver.plugin import Tracker
+from spkver.registry import Registry
+
+
+def track_pitch(
+    audio: str | os.PathLike[str] | ArrayLike,
+    rate: int | None = None,
+    tracker: str | Tracker = "pitchnet",
+    *,
+    channel: int | None = None,
+    **options: Any,
+) -> PitchTrack:
+    """Track an audio file, or mono samples at `rate` Hz.
+
+    `tracker` is a plugin's name, and `options` are its own, such as `talkers=2`; or it is a tracker
+    that is already made. `channel` picks one of a file's channels, counting from 1.
+    """
+    if isinstance(tracker, str):
+        tracker = make_tracker(tracker, options)
+    elif options:
+        raise SpkverError(f"Give {', '.join(options)} when you make the tracker, or pass its name.")
+    if isinstance(audio, str | os.PathLike):
+        if rate is not None:
+            raise SpkverError(f"{audio}: a file states its own sample rate. Leave out `rate`.")
+        return run_tracker(tracker, load_audio(Path(audio), tracker.rate, channel), str(audio))
+    if rate is None:
+        raise SpkverError("Samples need their rate in Hz, as in track_pitch(samples, 16000).")
+    if channel is not None:
+        raise SpkverError("`channel` is for files. Pass one channel, such as samples[:, 0].")
+    samples = as_audio(audio, rate, tracker.rate)
+    # A tracker may write to its input, which at its own rate can still be the caller's array.
+    return run_tracker(tracker, samples.copy() if rate == tracker.rate else samples, "the samples")
+
+
+def make_tracker(name: str, options: Mapping[str, Any], files: Iterable[Path] = ()) -> Tracker:
+    """Build an installed tracker, or one from the plugin `files`, with its options checked."""
+    registry = Registry(files) if files else _installed()
+    if "talkers" in options and not _has_talkers(registry.find(name, Tracker).plugin):
+        if options["talkers"] != 1:
+            able = sorted(k for k, entry in registry.entries.items() if _has_talkers(entry.plugin))
+            raise SpkverError(
+                f"The tracker '{name}' follows one talker only: it has no option 'talkers'. "
+                f"These follow more: {', '.join(able)}."
+            )
+        options = {key: value for key, value in options.items() if key != "talkers"}
+    return registry.make(name, Tracker, options)
+
+
+def run_tracker(tracker: Tracker, audio: np.ndarray, subject: str) -> PitchTrack:
+    """Track samples at the tracker's rate. A failure names the tracker and the `subject`."""
+    with working_on(tracker, subject):
+        track = tracker.track(audio, tracker.rate)
+        if not isinstance(track, PitchTrack):
+            raise TypeError(f"track() must return a PitchTrack, not {type(track).__name__}")
+    return track
+
+
+@cache
+def _installed() -> Registry:
+    return Registry()
+
+
+def _has_talkers(plugin: Any) -> bool:
+    return issubclass(plugin, Tracker) and "talkers" in plugin.Options.model_fields
