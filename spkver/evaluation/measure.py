@@ -14,29 +14,38 @@ from spkver.evaluation.costs import Cost
 from spkver.evaluation.metrics import equalising_weights, evaluate
 
 Results = dict[str, Any]
-MISLABELLED = 0.001
-"""The share of trials that may disagree with a true `utt2spk`."""
+FEWEST_RIVALS = 4
 
 
-def with_speakers(trials: pl.DataFrame, utt2spk: Mapping[str, str] | None = None) -> pl.DataFrame:
-    """Add `model_speaker` and `test_speaker`, numbered whatever the order of the lines.
-
-    Target trials alone may not join all of a speaker's sessions. The tests' `utt2spk` does, unless
-    the key shows it to be a placeholder, by setting one "speaker" against itself as a nontarget.
-    """
-    if utt2spk:
-        tests = pl.col("test").cast(pl.String).replace_strict(utt2spk)
-        joined = with_speakers(trials.with_columns(tests)).with_columns(trials["test"])
-        same = joined["model_speaker"] == joined["test_speaker"]
-        if (same & ~trials["target"]).sum() <= MISLABELLED * trials.height:
-            return joined
+def with_speakers(trials: pl.DataFrame) -> pl.DataFrame:
+    """Add `model_speaker` and `test_speaker`, numbered whatever the order of the lines."""
     from spkver.scoring.speakers import trial_speakers
 
-    indices = []
-    for ids in trials.select(pl.col("model", "test").cast(pl.String)):
-        indices.append(ids.cast(pl.Enum(ids.unique().sort())).to_physical().to_numpy().astype(int))
-    models, tests = trial_speakers(indices[0], indices[1], trials["target"].to_numpy())
-    return trials.with_columns(model_speaker=models, test_speaker=tests)
+    model, test = (
+        ids.cast(pl.Enum(ids.unique().sort())).to_physical().to_numpy().astype(int)
+        for ids in trials.select(pl.col("model", "test").cast(pl.String))
+    )
+    model, test = trial_speakers(model, test, trials["target"].to_numpy())
+    whole = _join_halves(model, test)
+    return trials.with_columns(model_speaker=whole[model], test_speaker=whole[test])
+
+
+def _join_halves(model: np.ndarray, test: np.ndarray) -> np.ndarray:
+    """A new number for each speaker, the same for two that are halves of one.
+
+    With two sessions, each tested against the other's model, no target trial joins the two models.
+    Such halves never meet in a nontarget trial, and they alone meet exactly the same rivals.
+    """
+    size = int(max(model.max(), test.max())) + 1
+    pairs = np.minimum(model, test).astype(np.int64) * size + np.maximum(model, test)
+    low, high = np.divmod(pl.Series(pairs[model != test]).unique().to_numpy(), size)
+    own, rival = np.r_[low, high], np.r_[high, low]
+    # A sum of random numbers stands for a set of rivals.
+    rivals = np.zeros(size, np.int64)
+    np.add.at(rivals, own, np.random.default_rng(0).integers(1 << 62, size=size)[rival])
+    _, first, kind, count = np.unique(rivals, True, True, True)
+    halves = (count[kind] == 2) & (np.bincount(own, minlength=size) >= FEWEST_RIVALS)
+    return np.where(halves, first[kind], np.arange(size))
 
 
 def measure(

@@ -14,6 +14,7 @@ from spkver.evaluation.roc import Roc, normalised_cost
 COLOURS = {"pitch": "#d98400", "cepstral": "#0072b2", "fused": "#111111"}
 DASHES = {"pitch": "-.", "cepstral": "--"}
 DET_TICKS = (0.1, 0.3, 1, 2, 5, 10, 20, 40, 60, 80)
+DET_RANGE = (0.0003, 0.9)
 MARKS = {"o": "EER", "s": "minimum DCF", "x": "actual DCF"}
 Trials = tuple[Mapping[str, np.ndarray], np.ndarray]
 """Each system's scores, and the labels."""
@@ -55,13 +56,14 @@ def draw_det(axes: Axes, name: str, scores: np.ndarray, labels: np.ndarray, cost
         points.append(("s", roc.false_alarm[best], roc.miss[best]))
         points.append(("x", accepted[~labels].mean(), 1 - accepted[labels].mean()))
     for mark, *rates in points:
-        axes.plot(*probit(rates), marker=mark, color=line.get_color(), mfc="none", ms=6)
+        place = probit(np.clip(rates, *DET_RANGE))
+        axes.plot(*place, marker=mark, color=line.get_color(), mfc="none", ms=6, clip_on=False)
 
 
 def det_figure(parts: Mapping[str, Trials], cost: Cost, caption: str = "") -> Figure:
     """A DET plot for each part, such as a condition."""
     figure, all_axes = panels(len(parts), 3.3, 3.3, foot=0.8)
-    ticks, limits = probit(np.array(DET_TICKS) / 100), tuple(probit([0.0003, 0.9]))
+    ticks, limits = probit(np.array(DET_TICKS) / 100), tuple(probit(DET_RANGE))
     for axes, (title, (systems, labels)) in zip(all_axes, parts.items(), strict=True):
         axes.set(xlim=limits, ylim=limits, title=title[:45])
         axes.set(xlabel="False alarms (%)", ylabel="Misses (%)")
@@ -89,7 +91,7 @@ def distribution_figure(trials: Trials) -> Figure:
     for axes, (name, scores) in zip(all_axes, systems.items(), strict=True):
         classes = {"nontarget": scores[~labels], "target": scores[labels]}
         ends = np.concatenate([np.quantile(part, [0.002, 0.998]) for part in classes.values()])
-        edges = np.histogram_bin_edges(ends, 60)
+        edges = np.histogram_bin_edges(ends, 60 if labels.sum() > 1000 else 30)
         for (label, part), colour in zip(classes.items(), ("#d55e00", "#009e73"), strict=True):
             density = np.histogram(part, edges)[0] / len(part) / np.diff(edges)
             axes.stairs(density, edges, fill=True, alpha=0.55, color=colour, label=label)
@@ -115,7 +117,7 @@ def calibration_figure(trials: Trials) -> Figure:
         axes.plot(log_odds, best, ":", color=COLOURS.get(name), lw=1.3)
     axes.set(xlim=(-7, 7), ylim=(0, 1.25), xlabel="Prior log odds", ylabel="Normalised DCF")
     axes.set_title("Actual (solid) and minimum (dotted)")
-    axes.legend(frameon=False, ncols=3, loc="upper center")
+    axes.legend(frameon=False, loc="lower left")
     return figure
 
 

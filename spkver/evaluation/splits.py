@@ -23,16 +23,13 @@ def load_split(root: Path, split: str, names: Sequence[str]) -> pl.DataFrame:
         file = root / "scores" / split / f"{name}.txt"
         joined = join_scores(read_scores(file, compact=True), trials, file, data / "trials")
         trials = joined.rename({"score": f"score:{name}"})
-    tests = load_utterances(data / "test")
-    conditions = {u.id: u.condition for u in tests}
+    conditions = {u.id: u.condition for u in load_utterances(data / "test")}
     sexes = {u.speaker: u.sex for u in load_utterances(data / "enroll")}
     trials = trials.cast({pl.Categorical: pl.String}).with_columns(
         condition=pl.col("test").replace_strict(conditions),
         sex=pl.col("model").replace_strict(sexes),
     )
-    return (
-        with_speakers(trials, {u.id: u.speaker for u in tests}) if is_labelled(trials) else trials
-    )
+    return with_speakers(trials) if is_labelled(trials) else trials
 
 
 def is_labelled(trials: pl.DataFrame) -> bool:
