@@ -6,11 +6,11 @@ import numpy as np
 
 from spkver.pitch import frames, viterbi
 
-HOME_COST, SWITCH, LEAP = 0.15, 0.2, 0.4
+HOME_COST, SWITCH, LEAP = 0.15, 0.1, 0.4
 SMOOTH = 0.2
 """The largest change, in octaves, across a gap that is bridged."""
 SHORT_GAP, LONG_GAP = 7, 18
-SHORT_TAIL, LONG_TAIL = 1, 3
+SHORT_TAIL, LONG_TAIL = 1, 2
 COINCIDENT = 0.12
 
 

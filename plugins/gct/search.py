@@ -9,10 +9,10 @@ from spkver.pitch import frames, viterbi
 from .cancel import cancel
 from .gratings import Candidates, find_candidates
 
-THRESHOLD, JUMP = 0.29, 1.3
+THRESHOLD, JUMP = 0.26, 1.3
 RESIDUAL_THRESHOLD, RESIDUAL_JUMP = 0.2, 0.5
 """The same two, once another voice has been cancelled."""
-SWITCH, LEAP = 0.1, 0.3
+SWITCH, LEAP = 0.15, 0.3
 QUIET_DB, PER_DB = -20.0, 0.022
 """The voicing threshold rises by `PER_DB` for each decibel under `QUIET_DB`."""
 
@@ -33,9 +33,7 @@ def follow(candidates: Candidates, threshold: np.ndarray, jump: float) -> Voice:
     return Voice(viterbi.along(f0, path), viterbi.along(slope, path), candidates)
 
 
-def find_voices(
-    audio: np.ndarray, talkers: int, limits: tuple[float, float]
-) -> list[Voice]:
+def find_voices(audio: np.ndarray, talkers: int, limits: tuple[float, float]) -> list[Voice]:
     """One voice for each talker, each from the audio with all the others cancelled."""
     mixture = find_candidates(audio, limits)
 
