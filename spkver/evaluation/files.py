@@ -1,7 +1,9 @@
 """Any system's score file against a key, with the rules of NIST's scorers."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -27,14 +29,16 @@ def evaluate_files(
     allow_extra: bool = False,
 ) -> Results:
     """The fields of `Metrics`, the cost, and `notes` on how the trials were chosen and weighed."""
-    trials = read_trials(key, compact=True)
+    with ThreadPoolExecutor(1) as pool:
+        reading = pool.submit(read_scores, scores, compact=True)
+        trials = read_trials(key, compact=True)
     if trials["target"].has_nulls():
         raise SpkverError(f"{key}: no labels. Give a key that marks each target and nontarget.")
     chosen, notes = _choose(trials, key, cost, where)
-    values = {}
-    for name, path in {"system": scores, "baseline": against}.items():
-        if path:
-            values[name] = _scores_of(path, trials, key, chosen, allow_extra)
+    join = partial(_scores_of, trials, key, chosen, allow_extra)
+    values = {"system": join(reading.result(), scores)}
+    if against:
+        values["baseline"] = join(read_scores(against, compact=True), against)
     trials = trials.filter(chosen)
     columns = [_column(trials, key, name) for name in partition]
     columns = columns or [name for name in cost.partitions if name in trials.columns]
@@ -114,10 +118,14 @@ def _column(trials: pl.DataFrame, key: Path, name: str) -> str:
 
 
 def _scores_of(
-    path: Path, trials: pl.DataFrame, key: Path, chosen: pl.Series, allow_extra: bool
+    trials: pl.DataFrame,
+    key: Path,
+    chosen: pl.Series,
+    allow_extra: bool,
+    scores: pl.DataFrame,
+    path: Path,
 ) -> np.ndarray:
     """The chosen trials' scores. The key's other trials may have scores, but need none."""
-    scores = read_scores(path, compact=True)
     if "segment" in trials.columns and scores["test"][0] not in trials["test"]:
         # Kaldi-form scores for a NIST key name the segment as they like, and often give no side.
         tests = nist_test_id(pl.col("test").cast(pl.String))
