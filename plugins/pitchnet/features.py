@@ -17,6 +17,8 @@ DEPTH = 2e-4
 """The share of the peak level below which a band counts as empty."""
 DC_BINS = 2
 """A Hann window keeps an offset within this many bins, which are left out."""
+SCRATCH = 600_000
+"""Values: enough for the spectra of one block."""
 
 
 class Analysis:
@@ -33,19 +35,33 @@ class Analysis:
         self.to_envelope = triangles[:, self.kept].copy()
         self.width = sum(self.to_envelope.shape)
 
+    def magnitudes(self, samples: np.ndarray, centre: int, hop: int, count: int) -> np.ndarray:
+        """(count, bins), for the windows centred on `centre + hop * i`."""
+        size, item = len(self.window), samples.itemsize
+        start = item * (centre - size // 2)
+        frames = np.ndarray((count, size), np.float32, samples, start, (item * hop, item))
+        # One allocation of one size is recycled. Several that vary cost a fifth more in page faults.
+        scratch = np.empty(max(SCRATCH, 2 * count * (size + 1)), np.float32)
+        windowed = np.multiply(frames, self.window, out=_carve(scratch, count, size))
+        spectra = _carve(scratch[windowed.size :], count, size + 2).view(np.complex64)
+        # With the default norm numpy transforms in double precision, eight times more slowly.
+        np.fft.rfft(windowed, norm="forward", out=spectra)
+        return np.abs(spectra, out=_carve(scratch, *spectra.shape))
+
     def __call__(
         self, samples: np.ndarray, centre: int, hop: int, level: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Both parts for the windows centred on `centre + hop * i`, one for each `level`."""
-        size, item = len(self.window), samples.itemsize
-        start = item * (centre - size // 2)
-        frames = np.ndarray((len(level), size), np.float32, samples, start, (item * hop, item))
-        # With the default norm numpy transforms in double precision, eight times more slowly.
-        spectrum = np.abs(np.fft.rfft(frames * self.window, norm="forward"))
-        bands = spectrum @ self.to_bands + DEPTH * level[:, None]
-        flat = spectrum[:, self.kept] / (bands @ self.to_envelope)
+        """Both parts, with a row for each `level`."""
+        spectra = self.magnitudes(samples, centre, hop, len(level))
+        bands = spectra @ self.to_bands + DEPTH * level[:, None]
+        flat = bands @ self.to_envelope
+        np.divide(spectra[:, self.kept], flat, out=flat)
         flat -= 1
         return flat, 0.4 * np.log(bands / level[:, None]) + 1.2
+
+
+def _carve(scratch: np.ndarray, rows: int, columns: int) -> np.ndarray:
+    return scratch[: rows * columns].reshape(rows, columns)
 
 
 LONG = Analysis(512, bands=20, top=2030)
