@@ -10,6 +10,7 @@ from pathlib import Path
 from pydantic import Field
 
 from spkver import Experiment, Options, SpkverError, Task
+from spkver.data.datadir import is_prepared_corpus
 
 
 class Protocol(Options):
@@ -23,17 +24,13 @@ OPTIONS = {"protocol": Protocol}
 
 def plan(exp: Experiment) -> Iterator[Task]:
     options = {"corpus": exp.require_corpus(), "allow_commands": exp.allow_commands}
-    if is_prepared(exp.require_corpus()):
-        if exp.options["protocol"] != Protocol():
+    if is_prepared_corpus(exp.require_corpus()):
+        if exp.options["protocol"].model_dump(exclude_defaults=True):
             raise SpkverError("A prepared corpus has its own trials: remove the protocol options.")
         yield Task("check", partial(check, exp), options=options, writes=["data"])
     else:
         options |= dict(exp.options["protocol"], seed=exp.general.seed)
         yield Task("check", partial(make_protocol, exp), options=options, writes=["data"])
-
-
-def is_prepared(corpus: Path) -> bool:
-    return not corpus.is_dir() or any((corpus / name).is_dir() for name in ("train", "eval"))
 
 
 def check(exp: Experiment, out: Path) -> list[Path]:
@@ -44,7 +41,7 @@ def check(exp: Experiment, out: Path) -> list[Path]:
 
 def make_protocol(exp: Experiment, out: Path) -> list[Path]:
     from spkver.data.checking import CHANNEL_REMEDY
-    from spkver.data.corpus import write_corpus
+    from spkver.data.corpus import Split, write_corpus
     from spkver.data.folders import divide, folder_entries, scan
     from spkver.data.problems import Place, Problems
     from spkver.data.tables import FORMS, read_entries
@@ -57,7 +54,8 @@ def make_protocol(exp: Experiment, out: Path) -> list[Path]:
         tree, remedy = scan(corpus), "with --set protocol.channel=1"
         entries = folder_entries(corpus, tree.audio, problems, protocol.channel)
         watched += tree.folders
-    train, splits = entries, {}
+    train = entries
+    splits: dict[str, Split] = {}
     with problems.at(Place(corpus)):
         sizes = protocol.enroll_sessions, protocol.impostors
         train, splits = divide(entries, corpus, *sizes, exp.general.seed)

@@ -108,7 +108,7 @@ def _read_sexes(subsets: list[Path], chapters: Chapters, problems: Problems) -> 
             sexes[speaker] = ""
             with problems.at(place):
                 sexes[speaker] = parse_sex(sex)
-    for speaker in chapters.keys() - sexes.keys() if sexes else ():
+    for speaker in chapters.keys() - sexes.keys() if sexes or not problems else ():
         problems.add(Place(tables[0]), f"reader {speaker} is missing. Add `{speaker} | <M or F>`.")
     return {speaker: sexes.get(speaker, "") for speaker in chapters}
 

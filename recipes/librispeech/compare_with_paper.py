@@ -11,11 +11,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from spkver import Experiment, Task
+from spkver.system import FUSIONS
 
 if TYPE_CHECKING:
     import polars as pl
 
-FUSIONS = ("pitch", "cepstral", "fused")
 PAPER_TEST_SECONDS = 30
 
 

@@ -2,6 +2,7 @@
 
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -15,28 +16,24 @@ from spkver.system import System, enrol, represent, score
 
 CONDITIONS = ("matched", "mismatched")
 METRICS = ("fa_at_1_miss", "fa_at_10_miss", "eer")
-# In percent: each metric in turn, matched and then mismatched.
 PUBLISHED = {
-    "pitch": (84.8, 87.1, 47.5, 68.1, 29.3, 32.9),
-    "cepstral": (18.9, 73.9, 2.7, 42.0, 5.9, 20.2),
-    "fused": (14.7, 59.9, 2.4, 34.8, 5.3, 19.6),
+    "pitch": ("84.8 / 87.1", "47.5 / 68.1", "29.3 / 32.9"),
+    "cepstral": ("18.9 / 73.9", "2.7 / 42.0", "5.9 / 20.2"),
+    "fused": ("14.7 / 59.9", "2.4 / 34.8", "5.3 / 19.6"),
 }
 FIGURE_5_MODELS = ["gaussian", "ltm"]
 
 
 def table_1(men: pl.DataFrame, names: list[str], subsystems: list[str]) -> str:
     parts = [men.filter(condition=condition) for condition in CONDITIONS]
-    rows = [
-        ["", "", *(cell for metric in METRICS for cell in ("", TITLES[metric]))],
-        ["", "", *CONDITIONS * len(METRICS)],
-    ]
+    rows = [["", "", *(TITLES[metric] for metric in METRICS)]]
     for name in names:
         results = [evaluate(part[f"score:{name}"], part["target"]) for part in parts]
-        ours = [number(metric, getattr(r, metric)) for metric in METRICS for r in results]
-        rows += [[name, "paper", *map(str, PUBLISHED[name])], ["", "ours", *ours]]
+        ours = [" / ".join(number(m, getattr(r, m)) for r in results) for m in METRICS]
+        rows += [[name, "paper", *PUBLISHED[name]], ["", "ours", *ours]]
     targets = " and ".join(f"{part['target'].sum():,}" for part in parts)
     return (
-        f"The paper's Table 1: men, 30 s tests\n{aligned(rows, left=2)}\n"
+        f"The paper's Table 1: men, 30 s tests, matched / mismatched\n{aligned(rows, left=2)}\n"
         "The paper's data are real telephone calls. Ours are read speech through simulated "
         f"handsets,\nwith {targets} target trials. Our subsystems: {', '.join(subsystems)}."
     )
@@ -44,8 +41,6 @@ def table_1(men: pl.DataFrame, names: list[str], subsystems: list[str]) -> str:
 
 def draw_figure_5(exp: Experiment, men: pl.DataFrame, folder: Path) -> bool:
     """DET curves of both pitch models on the run's tracks, unless there are too few trials."""
-    from spkver.evaluation.plots import det_figure
-
     men = men.filter(pl.col("condition").is_in(CONDITIONS)).sort("test")
     if any(men.filter(condition=condition)["target"].n_unique() < 2 for condition in CONDITIONS):
         return False
@@ -57,15 +52,26 @@ def draw_figure_5(exp: Experiment, men: pl.DataFrame, folder: Path) -> bool:
         part = men.filter(condition=condition)
         scores = {name: part[name].to_numpy() for name in FIGURE_5_MODELS}
         parts[condition] = scores, part["target"].to_numpy()
-    figure = det_figure(parts, DEFAULT_COST, "Pitch alone: men, 30 s tests, simulated handsets.")
-    for axes in figure.axes:  # These scores are not calibrated, so they have no actual DCF.
-        for mark in [line for line in axes.lines if line.get_marker() == "x"]:
-            mark.remove()
-    figure.legends.clear()
-    figure.legend(*figure.axes[0].get_legend_handles_labels(), loc=(0.4, 0.1), ncols=2)
-    for name in ("figure5.png", "figure5.pdf"):
-        figure.savefig(folder / name, dpi=130)
+    _save_curves(parts, folder)
     return True
+
+
+def _save_curves(parts: dict[str, Any], folder: Path) -> None:
+    import matplotlib
+
+    from spkver.evaluation.figures import STYLE
+    from spkver.evaluation.plots import det_figure
+
+    with matplotlib.rc_context(STYLE):
+        figure = det_figure(parts, DEFAULT_COST)
+        # These scores are not calibrated, so of the operating points only the EER stays.
+        for line in [line for axes in figure.axes for line in axes.lines]:
+            line.set_visible(line.get_marker() in ("None", "o"))
+        figure.legends.clear()
+        figure.legend(*figure.axes[0].get_legend_handles_labels(), loc=(0.4, 0.1), ncols=2)
+        figure.texts[0].set_text("Pitch alone: men, 30 s tests, simulated handsets. Circles: EER.")
+        for name in ("figure5.png", "figure5.pdf"):
+            figure.savefig(folder / name, dpi=130)
 
 
 def _scores(exp: Experiment, subsystem: Subsystem, trials: pl.DataFrame) -> np.ndarray:

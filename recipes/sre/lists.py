@@ -18,16 +18,16 @@ from .release import Release
 log = logging.getLogger("spkver.recipe")
 
 
-def read_split(
-    release: Release, enroll: list[Path], trials: list[Path], keys: list[Path], problems: Problems
-) -> Split:
+def read_split(release: Release, files: tuple[list[Path], ...], problems: Problems) -> Split:
     """The trial lists in their own order, labelled from the keys. A key can also be the list."""
+    enroll, trials, keys = files
     lists = read_lists(trials or keys, problems)
     if trials and (labels := read_lists(keys, problems)):
         lists = _label(lists, labels, problems)
-    sexes, test = {}, {}
+    sexes: dict[str, str] = {}
+    test = {}
     for path, frame in lists.items():
-        for column in {"sex", "gender"} & set(frame.columns):
+        for column in sorted({"sex", "gender"} & set(frame.columns)):
             pairs = frame.select("model", column).drop_nulls().unique(maintain_order=True).rows()
             sexes |= {model: SEXES.get(sex.lower(), "") for model, sex in pairs}
         firsts = frame.unique("test", keep="first", maintain_order=True)

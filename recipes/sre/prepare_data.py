@@ -14,7 +14,7 @@ from spkver import Experiment, Names, Options, Task
 
 
 class Sre(Options):
-    """A list is a path or a pattern, from the corpus. Unnamed ones are found by their names."""
+    """A list is a path, or a pattern for names in the corpus. Others are found by their names."""
 
     train: Path | None = Field(None, description="A Kaldi data directory, or a folder of audio.")
     enroll: Names = Field([])
@@ -44,7 +44,7 @@ def prepare(exp: Experiment, out: Path) -> list[Path]:
     options, problems = exp.options["sre"], Problems()
     release = Release(exp.require_corpus())
     lists = release.find_lists(dict(options))
-    splits = {name: read_split(release, *files, problems) for name, files in lists.items()}
+    splits = {name: read_split(release, files, problems) for name, files in lists.items()}
     train = release.training_entries(options.train, problems, exp.allow_commands)
     remedy = "by giving its side, A or B, in the list"
     audio = write_corpus(out / "data", train, splits, problems, remedy)

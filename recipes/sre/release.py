@@ -1,7 +1,6 @@
 """Finding the lists and the audio in a release of a NIST evaluation."""
 
 import filecmp
-import glob
 import re
 from collections import defaultdict
 from collections.abc import Mapping
@@ -112,10 +111,11 @@ class Release:
     def _expand(self, pattern: str) -> list[Path]:
         if (file := locate(pattern, [self.root, Path.cwd()])).is_file():
             return [file]
-        # Path.glob would refuse an absolute pattern.
-        if not (names := glob.glob(pattern, root_dir=self.root, recursive=True)):  # noqa: PTH207
-            raise SpkverError(f"No file under {self.root} matches '{pattern}'. Check the path.")
-        return [self.root / name for name in sorted(names)]
+        if not (
+            files := [file for file in self.tree.other_files if pattern and file.match(pattern)]
+        ):
+            raise SpkverError(f"No file under {self.root} matches '{pattern}'. Check the name.")
+        return files
 
 
 def _unlabelled(files: list[Path], problems: Problems) -> list[Entry]:

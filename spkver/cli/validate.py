@@ -16,11 +16,10 @@ def validate(
     ] = False,
 ) -> None:
     """Check a Kaldi data directory, or a whole prepared corpus, and list every problem."""
-    from spkver.data.datadir import read_data_dir
+    from spkver.data.datadir import is_prepared_corpus, read_data_dir
     from spkver.data.problems import Problems
 
-    is_corpus = any((folder / name).is_dir() for name in ("train", "eval"))
-    if is_corpus and not (folder / "wav.scp").exists():
+    if is_prepared_corpus(folder):
         from spkver.data.corpus import check_corpus, read_corpus
 
         problems = Problems()

@@ -12,6 +12,8 @@ from spkver.errors import SpkverError
 
 __all__ = ["Source", "as_audio", "load_audio", "resample"]
 
+LONGEST_HOURS = 6
+
 
 def load_audio(source: Source | Path | str, rate: int, channel: int | None = None) -> np.ndarray:
     """Read a file, or just the stretch that a Source names. Channels count from 1."""
@@ -25,6 +27,7 @@ def load_audio(source: Source | Path | str, rate: int, channel: int | None = Non
         first = min(round(source.start * file.samplerate), file.frames)
         last = file.frames if source.end is None else round(source.end * file.samplerate)
         frames = max(min(last, file.frames) - first, 0)
+        check_length(source, frames / file.samplerate)
         if first:
             file.seek(first)
         blocks = (block[:, column] for block in read_blocks(source, file, frames))
@@ -41,6 +44,11 @@ def channel_index(source: Source, channels: int, remedy: str) -> int:
             f"{source}: has no channel {source.channel}. It has {channels}, counted from 1."
         )
     return (source.channel or 1) - 1
+
+
+def check_length(source: Source, seconds: float) -> None:
+    if seconds > 3600 * LONGEST_HOURS:
+        raise SpkverError(f"{source}: over {LONGEST_HOURS} hours at once. Cut it into segments.")
 
 
 def resample(audio: np.ndarray, rate: int, new_rate: int) -> np.ndarray:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from operator import attrgetter
 from typing import NamedTuple
 
-from spkver.data.audio import channel_index
+from spkver.data.audio import channel_index, check_length
 from spkver.data.datadir import Utterance
 from spkver.data.decoding import Header, probe
 from spkver.data.problems import Place, Problems
@@ -53,6 +53,7 @@ def check_audio(
         with problems.at(entry.segment_place or entry.place):
             source = _clip(entry.source, header.seconds)
             seconds = round((source.end or header.seconds) - source.start, 6)
+            check_length(source, seconds)
             labels = entry.sex, entry.condition
             utterances.append(Utterance(entry.id, entry.speaker, source, seconds, *labels, stamp))
     return sorted(utterances, key=attrgetter("id"))

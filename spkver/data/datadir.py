@@ -30,6 +30,11 @@ class Utterance:
     stamp: str = ""
 
 
+def is_prepared_corpus(path: Path) -> bool:
+    """Whether a folder is meant as train/, dev/ and eval/ rather than as one data directory."""
+    return not (path / "wav.scp").exists() and any((path / n).is_dir() for n in ("train", "eval"))
+
+
 def read_data_dir(path: Path, allow_commands: bool = False) -> list[Utterance]:
     """Check the tables and their audio, and raise one error that lists every problem."""
     from spkver.data.checking import check_audio

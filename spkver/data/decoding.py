@@ -23,11 +23,14 @@ from spkver.errors import SpkverError
 
 BLOCK_FRAMES = 1 << 18
 LOWEST_RATE, HIGHEST_RATE = 1_000, 768_000
+LONGEST_FILE_HOURS = 1000
 SPHERE_MAGIC, SPHERE_HEADER_BYTES = b"NIST_1A", 1024
 SPHERE_LENGTH = re.compile(rb"\nsample_count -i (\d+)")
 SHORT_CHUNK = re.compile(r"(?:data|SSND) : (\d+) \(should be (\d+)\)")
-# A program that writes WAV to a pipe can't know the length, and declares about 2 or 4 GiB.
-UNKNOWN_LENGTH = 0x7FFF0000
+# A program that writes WAV to a pipe estimates the length, or declares about 2 or 4 GiB.
+ESTIMATE_SLACK_BYTES, UNKNOWN_LENGTH = 64, 0x7FFF0000
+# How bash reports that a program stopped reading from the one before, as `sox ... trim` does.
+BROKEN_PIPE = 141
 ERROR_OUTPUT_CHARACTERS = 2000
 
 
@@ -110,7 +113,9 @@ def _content(source: Source) -> tuple[bytes | io.BytesIO, int]:
 
 def _check_header(source: Source, file: soundfile.SoundFile, declared_frames: int) -> None:
     chunk = SHORT_CHUNK.search(file.extra_info)
-    if file.frames < declared_frames or (chunk and int(chunk[2]) < int(chunk[1]) < UNKNOWN_LENGTH):
+    declared, present = map(int, chunk.groups()) if chunk else (0, 0)
+    slack = ESTIMATE_SLACK_BYTES if source.command else 0
+    if file.frames < declared_frames or present + slack < declared < UNKNOWN_LENGTH:
         raise _truncated(source)
     if not file.frames:
         raise SpkverError(f"{source}: empty, a header with no samples. Leave it out.")
@@ -118,6 +123,11 @@ def _check_header(source: Source, file: soundfile.SoundFile, declared_frames: in
         raise SpkverError(
             f"{source}: a sample rate of {file.samplerate} Hz is outside "
             f"{LOWEST_RATE} to {HIGHEST_RATE} Hz. Repair its header."
+        )
+    if file.frames > 3600 * LONGEST_FILE_HOURS * file.samplerate:
+        raise SpkverError(
+            f"{source}: its length is unknown or over {LONGEST_FILE_HOURS} hours. "
+            "Encode it again, or split it."
         )
 
 
@@ -135,7 +145,7 @@ def _run(command: str, folder: Path, stamp: str) -> bytes:
         stdin=subprocess.DEVNULL,
         capture_output=True,
     )
-    if result.returncode or not result.stdout:
+    if result.returncode not in (0, BROKEN_PIPE) or not result.stdout:
         outcome = f"failed with status {result.returncode}" if result.returncode else "gave nothing"
         said = result.stderr.decode(errors="replace").strip()[-ERROR_OUTPUT_CHARACTERS:]
         raise SpkverError(f"`{command}` {outcome}. Its error output: {said or '(none)'}")

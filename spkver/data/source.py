@@ -61,6 +61,7 @@ def side_channel(side: str) -> int:
 
 def parse_source(text: str, folders: list[Path], allow_commands: bool = False) -> Source:
     """Read what follows the id in `wav.scp`. A relative path may start from any of `folders`."""
+    text = os.fsdecode(text.encode())  # File names are the table's bytes, whatever the locale.
     if not text.endswith("|"):
         if len(text) > 2 and text[0] == text[-1] and text[0] in "'\"":
             text = text[1:-1]

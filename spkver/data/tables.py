@@ -42,6 +42,10 @@ def read_lines(path: Path) -> Iterator[tuple[Place, str]]:
         raise SpkverError(f"{path}:{line}: not UTF-8 text. Save the file as UTF-8.") from None
     if "\0" in text:
         raise SpkverError(f"{path}: not UTF-8 text. Save the file as UTF-8.")
+    if not text.strip():
+        raise SpkverError(
+            f"{path}: the file is empty. Restore it or, if it is optional, delete it."
+        )
     for number, line_text in enumerate(text.split("\n"), 1):
         if stripped := line_text.strip():
             yield Place(path, number), stripped
@@ -68,8 +72,6 @@ def read_table(path: Path, problems: Problems) -> Table:
                 problems.add(place, f"duplicate id '{key}', first on line {first}. Keep one.")
             else:
                 table[key] = Row(rest[0], place)
-        if not table:
-            raise SpkverError(f"the file is empty. Each line should be `{FORMS[path.name]}`.")
     return table
 
 

@@ -174,7 +174,7 @@ def _overlap(
 ) -> np.ndarray:
     if not bystanders:
         raise SpkverError(f"No session of {seconds:g} s can be a second talker. Shorten the tests.")
-    other = bystanders[rng.integers(len(bystanders))]
+    other = bystanders[int(rng.integers(len(bystanders)))]
     speech = other.load(rng.uniform(0, other.seconds - seconds), seconds)
     return at_peak(add_at(audio, Handset.draw(rng)(speech, PHONE_RATE, rng), rng.uniform(0, 6)))
 

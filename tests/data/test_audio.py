@@ -98,6 +98,15 @@ def test_a_wav_written_to_a_pipe_is_whole(tmp_path):
     assert len(load_audio(file, 8000)) == 8000
 
 
+def test_a_flac_of_unknown_length_is_refused(tmp_path):
+    file = tmp_path / "piped.flac"
+    soundfile.write(file, tone(1, 8000), 8000)
+    content = file.read_bytes()
+    file.write_bytes(content[:22] + bytes(4) + content[26:])
+    with pytest.raises(SpkverError, match="length is unknown"):
+        load_audio(file, 8000)
+
+
 def test_samples_that_are_not_finite_are_refused(tmp_path):
     soundfile.write(tmp_path / "nan.wav", np.r_[tone(1, 8000), np.nan], 8000, "FLOAT")
     with pytest.raises(SpkverError, match="NaN"):

@@ -59,7 +59,7 @@ def test_the_papers_protocol_gives_its_table_and_figure(corpus, run_recipe, tabl
     assert {seconds for _, seconds in table("data/eval/test/utt2dur")} == {"30.000"}
     assert len(table("scores/eval/fused.txt")) == 6 * 5
     rows = table("paper/results.txt")
-    assert ["cepstral", "paper", "18.9", "73.9", "2.7", "42.0", "5.9", "20.2"] in rows
+    assert "cepstral paper 18.9 / 73.9 2.7 / 42.0 5.9 / 20.2" in map(" ".join, rows)
     books = [(row[-6], int(row[-4])) for row in rows if row[-5:-4] == ["book"] and len(row) < 9]
     assert sum(count for kind, count in books if kind == "same") == 2
     assert sum(count for kind, count in books if kind == "another") == 4

@@ -1,10 +1,11 @@
-import json
 import math
 from itertools import product
 
 import pytest
 
 from spkver.data.datadir import load_utterances
+from spkver.evaluation.costs import DEFAULT_COST
+from spkver.evaluation.files import evaluate_files
 
 PAIRS = list(product(range(6), repeat=2))
 
@@ -62,6 +63,12 @@ def test_the_sre10_layout_is_read(sre08, run_recipe, table, tmp_path):
     assert {u.source.channel for u in load_utterances(tmp_path / "exp/data/eval/test")} == {2}
 
 
+def test_an_empty_enrolment_list_is_refused(sre08, run_recipe):
+    (sre08 / "empty.trn").touch()
+    run = run_recipe("sre", "--corpus", sre08, settings=["sre.enroll=empty.trn"], ok=False)
+    assert "empty.trn: the file is empty" in run.stderr
+
+
 def test_missing_audio_labels_and_training_data_are_named_together(sre08, run_recipe):
     (sre08 / "train/data/f3.sph").unlink()
     with (sre08 / "trials/3conv-short3.ndx").open("a") as file:
@@ -72,15 +79,15 @@ def test_missing_audio_labels_and_training_data_are_named_together(sre08, run_re
     assert "sre.train=DIR" in message
 
 
-@pytest.mark.parametrize("side", ["\ta", ""])
-def test_the_tsv_generation_is_submitted_without_a_key(record, run_recipe, cli, tmp_path, side):
-    root, header = tmp_path / "sre", "modelid\tsegmentid" + "\tside" * bool(side)
-    for split, first in (("dev", 0), ("eval", 10)):
+def test_the_tsv_generation_is_submitted_without_a_key(record, run_recipe, tmp_path):
+    """Here dev has sides, like SRE18, and eval has none, like SRE21."""
+    root = tmp_path / "sre"
+    for split, first, side in (("dev", 0, "\ta"), ("eval", 10, "")):
         for n in range(6):
             record(root / f"{split}/data/enrollment/{split}e{n}.sph", first + n)
             record(root / f"{split}/data/test/{split}t{n}.flac", first + n)
             record(root / f"dev/data/unlabeled/u{n}.sph", 20 + n)
-        docs = root / split / "docs"
+        docs, header = root / split / "docs", "modelid\tsegmentid" + "\tside" * bool(side)
         models = [f"m{n}\t{split}e{n}.sph{side}" for n in range(6)]
         write(docs / f"sre_{split}_enrollment.tsv", [header, *models])
         trials = [f"m{m}\t{split}t{t}.flac{side}" for m, t in PAIRS]
@@ -89,12 +96,12 @@ def test_the_tsv_generation_is_submitted_without_a_key(record, run_recipe, cli, 
         place = docs if split == "dev" else tmp_path
         write(place / f"sre_{split}_trial_key.tsv", [f"{header}\ttargettype", *key])
     run_recipe("sre", "--corpus", root)
-    submission = tmp_path / "exp/submission/eval.tsv"
-    lines = submission.read_text().splitlines()
-    assert lines[0] == f"{header}\tLLR"
-    assert [line.rpartition("\t")[0] for line in lines[1:]] == trials
-    result = json.loads(
-        cli("eval", submission, tmp_path / "sre_eval_trial_key.tsv", "--json").stdout
-    )
+    for split in ("dev", "eval"):
+        lines = (tmp_path / f"exp/submission/{split}.tsv").read_text().splitlines()
+        listed = (root / split / f"docs/sre_{split}_trials.tsv").read_text().splitlines()
+        assert lines[0].endswith("\tLLR")
+        assert [line.rpartition("\t")[0] for line in lines] == listed
+    key = tmp_path / "sre_eval_trial_key.tsv"
+    result = evaluate_files(tmp_path / "exp/submission/eval.tsv", key, DEFAULT_COST)
     assert result["targets"] == 6
     assert result["eer"] < 0.3

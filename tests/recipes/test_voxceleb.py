@@ -1,8 +1,10 @@
 from itertools import product
 
 import pytest
+from spkver_recipes.voxceleb.tree import VoxCelebTree
 
 from spkver.data.datadir import load_utterances
+from spkver.data.problems import Problems
 
 
 @pytest.fixture(scope="module")
@@ -42,3 +44,16 @@ def test_a_listed_file_that_is_absent_is_named_by_line(corpus, run_recipe, tmp_p
     settings = [f"voxceleb.trials={tmp_path / 'list.txt'}"]
     message = run_recipe("voxceleb", "--corpus", corpus, settings=settings, ok=False).stderr
     assert "list.txt:2: there is no id19999/z/00001.wav" in message
+
+
+def test_m4a_goes_through_ffmpeg_only_when_commands_are_allowed(tmp_path):
+    file = tmp_path / "it's aac/id1/v/00001.m4a"
+    file.parent.mkdir(parents=True)
+    file.touch()
+    (tmp_path / "list.txt").write_text("1 id1/v/00001.wav id1/v/00001.wav\n")
+    for allowed in (False, True):
+        problems = Problems()
+        split = VoxCelebTree(tmp_path, allowed, problems).read_split(tmp_path / "list.txt")
+        assert bool(problems) != allowed
+    assert split.test[0].source.command.startswith("ffmpeg ")
+    assert split.test[0].source.files() == [file]
