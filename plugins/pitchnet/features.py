@@ -27,10 +27,10 @@ class Analysis:
     def __init__(self, size: int, bands: int, top: float) -> None:
         hertz = np.fft.rfftfreq(size, 1 / RATE)
         centres = np.geomspace(60 + 700, 3800 + 700, bands) - 700  # the mel scale
-        triangles = np.float32([np.interp(hertz, centres, peak) for peak in np.eye(bands)])
+        triangles = np.array([np.interp(hertz, centres, peak) for peak in np.eye(bands)], "f4")
         triangles[:, :DC_BINS] = 0
         self.kept = slice(DC_BINS, int(np.searchsorted(hertz, top)))
-        self.window = np.float32(size**0.5 * np.sin(np.pi * np.arange(size) / size) ** 2)
+        self.window = (size**0.5 * np.sin(np.pi * np.arange(size) / size) ** 2).astype("f4")
         self.to_bands = (triangles / triangles.sum(axis=1, keepdims=True)).T.copy()
         self.to_envelope = triangles[:, self.kept].copy()
         self.width = sum(self.to_envelope.shape)
@@ -40,10 +40,10 @@ class Analysis:
         size, item = len(self.window), samples.itemsize
         start = item * (centre - size // 2)
         frames = np.ndarray((count, size), np.float32, samples, start, (item * hop, item))
-        # One allocation of one size is recycled. Several that vary cost a fifth more in page faults.
+        # One allocation of a fixed size is recycled; several that vary cause slow page faults.
         scratch = np.empty(max(SCRATCH, 2 * count * (size + 1)), np.float32)
         windowed = np.multiply(frames, self.window, out=_carve(scratch, count, size))
-        spectra = _carve(scratch[windowed.size :], count, size + 2).view(np.complex64)
+        spectra: np.ndarray = _carve(scratch[windowed.size :], count, size + 2).view(np.complex64)
         # With the default norm numpy transforms in double precision, eight times more slowly.
         np.fft.rfft(windowed, norm="forward", out=spectra)
         return np.abs(spectra, out=_carve(scratch, *spectra.shape))

@@ -28,7 +28,7 @@ class Outputs(NamedTuple):
 
     pitch: np.ndarray
     """(frames, talkers, BINS) logits."""
-    count: np.ndarray
+    voices: np.ndarray
     """(frames, talkers + 1) logits of the number of voices."""
     timbre: np.ndarray
     """(frames, talkers, n): vectors that lie close together for one talker. Empty for one."""

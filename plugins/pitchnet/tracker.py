@@ -28,7 +28,7 @@ def estimate_f0(audio: np.ndarray, talkers: int, floor: float, ceiling: float) -
     samples, frames = pad(audio), count_frames(audio)
     power = step_power(samples)
     blocks = [
-        (voices(outputs, floor, ceiling), outputs.timbre.copy())
+        (frame_f0(outputs, floor, ceiling), outputs.timbre.copy())
         for outputs in run_blocks(load_network(talkers), samples, peak_level(power))
     ]
     f0, timbre = (np.concatenate(part)[:frames] for part in zip(*blocks, strict=True))
@@ -44,10 +44,10 @@ def run_blocks(network: Network, samples: np.ndarray, level: np.ndarray) -> Iter
         yield Outputs(*(part[own] for part in outputs))
 
 
-def voices(outputs: Outputs, floor: float, ceiling: float) -> np.ndarray:
+def frame_f0(outputs: Outputs, floor: float, ceiling: float) -> np.ndarray:
     """(frames, talkers) Hz: each frame's voices from the lowest up, then zeros."""
     talkers = outputs.pitch.shape[1]
-    present = outputs.count.argmax(axis=1)[:, None] > np.arange(talkers)
+    present = outputs.voices.argmax(axis=1)[:, None] > np.arange(talkers)
     f0 = np.zeros(present.shape, np.float32)
     f0[present] = peak_f0(outputs.pitch[present], floor, ceiling)
     return f0
@@ -57,6 +57,6 @@ def peak_f0(logits: np.ndarray, floor: float, ceiling: float) -> np.ndarray:
     """For each row, the centre of mass of its highest peak between `floor` and `ceiling` Hz."""
     low, high = round(to_position(floor)), round(to_position(ceiling))
     near = logits[:, low : high + 1].argmax(axis=1) + low + NEIGHBOURS
-    heights = logits[np.arange(len(logits)), np.clip(near, 0, BINS - 1)]
+    heights = logits[np.arange(len(logits)), near.clip(0, BINS - 1)]
     mass = np.exp(heights - heights.max(axis=0))
     return np.clip(to_hertz((mass * near).sum(axis=0) / mass.sum(axis=0)), floor, ceiling)

@@ -10,10 +10,9 @@ from pathlib import Path
 
 import numpy as np
 
-from spkver.data.audio import load_audio
 from spkver.errors import SpkverError
 from spkver.pitch.track import PitchTrack
-from spkver.pitch.tracking import run_tracker
+from spkver.pitch.tracking import file_recording
 from spkver.plugin import Tracker
 from spkver.storage import atomic
 
@@ -65,8 +64,8 @@ class Job:
         return problems
 
     def _write(self, file: Path) -> None:
-        audio = load_audio(file, self.tracker.rate, self.channel)
-        track = run_tracker(self.tracker, audio.copy() if self.plot else audio, str(file))
+        recording, rate = file_recording(file, self.channel), self.tracker.rate
+        track = recording.tracked_by(self.tracker)
         with atomic(self.out / f"{file.stem}.tsv") as table:
             table.write_text(format_track(track), encoding="ascii")
         if self.plot:
@@ -74,7 +73,7 @@ class Job:
 
             title = f"{file.name}, tracked by {self.tracker.name}"
             with atomic(self.out / f"{file.stem}.png") as picture:
-                pitch_figure(audio, self.tracker.rate, track, title).savefig(picture)
+                pitch_figure(recording.audio(rate), rate, track, title).savefig(picture)
 
 
 def track_files(

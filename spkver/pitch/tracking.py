@@ -2,18 +2,17 @@
 
 import os
 from collections.abc import Iterable, Mapping
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from numpy.typing import ArrayLike
 
-from spkver.blame import working_on
 from spkver.data.audio import as_audio, load_audio
 from spkver.errors import SpkverError
 from spkver.pitch.track import PitchTrack
 from spkver.plugin import Tracker
+from spkver.recording import Recording
 from spkver.registry import Registry
 
 
@@ -37,14 +36,16 @@ def track_pitch(
     if isinstance(audio, str | os.PathLike):
         if rate is not None:
             raise SpkverError(f"{audio}: a file states its own sample rate. Leave out `rate`.")
-        return run_tracker(tracker, load_audio(Path(audio), tracker.rate, channel), str(audio))
+        return file_recording(Path(audio), channel).tracked_by(tracker)
     if rate is None:
         raise SpkverError("Samples need their rate in Hz, as in track_pitch(samples, 16000).")
     if channel is not None:
         raise SpkverError("`channel` is for files. Pass one channel, such as samples[:, 0].")
-    samples = as_audio(audio, rate, tracker.rate)
-    # A tracker may write to its input, which at its own rate can still be the caller's array.
-    return run_tracker(tracker, samples.copy() if rate == tracker.rate else samples, "the samples")
+    return Recording("in memory", partial(as_audio, audio, rate)).tracked_by(tracker)
+
+
+def file_recording(file: Path, channel: int | None) -> Recording:
+    return Recording(str(file), partial(load_audio, file, channel=channel))
 
 
 def make_tracker(name: str, options: Mapping[str, Any], files: Iterable[Path] = ()) -> Tracker:
@@ -59,15 +60,6 @@ def make_tracker(name: str, options: Mapping[str, Any], files: Iterable[Path] = 
             )
         options = {key: value for key, value in options.items() if key != "talkers"}
     return registry.make(name, Tracker, options)
-
-
-def run_tracker(tracker: Tracker, audio: np.ndarray, subject: str) -> PitchTrack:
-    """Track samples at the tracker's rate. A failure names the tracker and the `subject`."""
-    with working_on(tracker, subject):
-        track = tracker.track(audio, tracker.rate)
-        if not isinstance(track, PitchTrack):
-            raise TypeError(f"track() must return a PitchTrack, not {type(track).__name__}")
-    return track
 
 
 @cache

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import soxr
-from channels import add, channel, noise, record, unit
+from channels import add, channel, noise, record, unit, white
 from labels import resample_f0
 from spkver_plugins.pitchnet.features import features, pad, peak_level, step_power
 from voices import Rng, synthesise
@@ -50,8 +50,6 @@ class Examples:
                 f0[(f0 == 0) & (other_f0 != 0)] = np.nan
         if rng.random() < (0.3 if telephone else 0.6):
             audio = add(audio, noise(len(audio), rng), rng.triangular(-7, -2, 32))
-        if rng.random() < 0.02:
-            audio, f0 = noise(len(audio), rng), np.zeros(FRAMES)
         return audio, f0[:, None]
 
     def two_talkers(self) -> Clip:
@@ -67,9 +65,15 @@ class Examples:
             audio = add(audio, noise(len(audio), rng), rng.uniform(5, 35))
         return audio, np.c_[first_f0, second_f0]
 
+    def nobody(self) -> Clip:
+        source = noise if self.rng.random() < 0.5 else white
+        audio = channel(source(FRAMES * HOP, self.rng), self.rng, self.rng.random() < 0.2)
+        return audio, np.zeros((FRAMES, self.talkers))
+
     def draw(self) -> tuple[np.ndarray, np.ndarray]:
         """Features (FRAMES / 2, WIDTH) and labels (FRAMES, talkers)."""
-        audio, f0 = self.one_talker() if self.talkers == 1 else self.two_talkers()
+        scene = self.one_talker if self.talkers == 1 else self.two_talkers
+        audio, f0 = self.nobody() if self.rng.random() < 0.05 / self.talkers else scene()
         samples = pad(record(unit(audio), self.rng))
         level = peak_level(step_power(samples))[: FRAMES // 2]
         return features(samples, level).astype(np.float16), f0.astype(np.float32)

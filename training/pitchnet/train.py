@@ -18,10 +18,10 @@ SHAPES = {
     1: {"width": 128, "hidden": 24, "blocks": 4},
     2: {"width": 192, "hidden": 56, "blocks": 6},
 }
-UPDATES = {1: 18_000, 2: 20_000}
+UPDATES = {1: 14_000, 2: 20_000}
 BATCH, POOL = 16, 8000
 """An update makes two new examples for each talker, and learns from BATCH of the last POOL."""
-PEAK_RATE, WARM_UP = 3e-3, 100
+PEAK_RATE, WARM_UP = 1.6e-3, 100
 
 
 def make_optimisers(model: PitchNet) -> list[torch.optim.Optimizer]:

@@ -58,14 +58,18 @@ def buzz(f0: np.ndarray, rng: Rng) -> np.ndarray:
 
 
 def tone(f0: np.ndarray, rng: Rng) -> np.ndarray:
-    """A sine, or the first few harmonics."""
+    """A sine, or the first few harmonics: all, or the odd ones."""
     phase, decay = 2 * np.pi * np.cumsum(f0) / RATE, rng.uniform(0, 2)
-    harmonics = range(1, rng.choice([1, 1, 1, 2, 3, 5, 7]) + 1)
+    highest = min(rng.choice([1, 1, 1, 2, 3, 5, 8, 15]), int(RATE / 2 / f0.max()))
+    harmonics = range(1, highest + 1, rng.choice([1, 1, 2]))
     return np.sum([np.sin(h * phase + rng.uniform(0, 7)) / h**decay for h in harmonics], axis=0)
 
 
 def hiss(samples: int, rng: Rng) -> np.ndarray:
-    """A fricative or a whisper."""
+    """A fricative or a whisper; or a beep, such as a key's tones, that is too high for a voice."""
+    if rng.random() < 0.12:
+        hertz = [[log_uniform(rng, 660, 3800)] for _ in range(rng.integers(1, 3))]
+        return np.sin(2 * np.pi * np.array(hertz) * np.arange(samples) / RATE).sum(axis=0)
     noise = rng.standard_normal(samples)
     if rng.random() < 0.3:
         return resonate(noise, rng)
