@@ -100,6 +100,7 @@ class ScorerChecks:
         plugin = self._copy()
         with training_set(plugin) as data, working_on(plugin, "the training data"):
             plugin.train(data)
+            plugin.load(plugin.save())
         return plugin
 
     @cached_property
