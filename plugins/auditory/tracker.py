@@ -13,12 +13,12 @@ SPAN = 2
 COMPRESSION = 0.45
 """A band's weight in the sum is its power to this exponent, as loudness is."""
 CANDIDATES = 5
-TILT = 0.07
+TILT = 0.1
 JUMP, SWITCH = 0.5, 0.2
 NEIGHBOUR = 0.6
 """The share of an adjacent frame's periodicity that a frame may claim."""
 THRESHOLD = 0.37
-QUIET_DB, PER_DB = -15.0, 0.024
+QUIET_DB, PER_DB = -15.0, 0.02
 """The voicing threshold rises by `PER_DB` for each decibel under `QUIET_DB`."""
 
 
@@ -37,10 +37,13 @@ def summary_correlation(bands: np.ndarray, lags: int, margin: int) -> tuple[np.n
     powers = np.array([power for _, power in results])
     weights = powers**COMPRESSION
     weights /= weights.sum(axis=0)
-    summary = -white_noise_correlations(lags).T @ weights
+    noise = white_noise_correlations(lags).T @ weights
+    summary = -noise
     for (function, _), weight in zip(results, weights, strict=True):
         summary += function * weight
-    return correlation.at_full_rate(summary, cochlea.RATE), powers.sum(axis=0)
+    # Without this, a band's own ringing would count against a high pitch, and halve it.
+    headroom = 1 - np.minimum(correlation.at_full_rate(noise, cochlea.RATE), 0.9)
+    return correlation.at_full_rate(summary, cochlea.RATE) / headroom, powers.sum(axis=0)
 
 
 def find_candidates(audio: np.ndarray, floor: float, ceiling: float) -> list[np.ndarray]:

@@ -67,8 +67,8 @@ class GctKalman(GctTracker):
     class Options(Talkers):
         """`train` finds these three. A step is 25 ms."""
 
-        persistence: float = Field(0.55, ge=-1, le=1, description="The slope's share after a step.")
-        process_sd: float = Field(6.5, gt=0, description="The slope's random change, in Hz a step.")
+        persistence: float = Field(0.57, ge=-1, le=1, description="The slope's share after a step.")
+        process_sd: float = Field(6.3, gt=0, description="The slope's random change, in Hz a step.")
         centroid_sd: float = Field(50, gt=0, description="A centroid's error, in Hz.")
 
     def estimate_f0(self, audio: np.ndarray, given: np.ndarray) -> np.ndarray:

@@ -5,7 +5,7 @@ import numpy as np
 
 from spkver.pitch.frames import HOP, RATE
 
-REACH = 0.018 * RATE
+REACH = 0.021 * RATE
 """The comb spans this many samples on each side, or two periods if that is more."""
 
 
@@ -20,7 +20,7 @@ def _cancel(audio: np.ndarray, f0: np.ndarray, growth: np.ndarray, reach: float)
     fade = (1 - np.abs(np.arange(2 * HOP) - HOP) / HOP).astype(np.float32)
     periodic = np.empty(2 * HOP, np.float32)
     for t in np.flatnonzero(f0):
-        period, start = RATE / f0[t], (t - 1) * HOP
+        period, start = RATE / f0[t], (int(t) - 1) * HOP
         span = max(reach, 2 * period)
         teeth = int(span / period - 1e-3)
         periodic[:], total = 0, 0.0

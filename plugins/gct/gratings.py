@@ -2,7 +2,7 @@
 
 A patch is 2 kHz by 50 ms. Its 2-D transform is taken in two steps, and only at the gratings that a
 voice can make: along frequency, cosines with a crest at each harmonic; then along time, a sum that
-follows each pitch slope. In so wide a patch the harmonics of a glide fan out, and that sum with them.
+follows each pitch slope, fanning out as the harmonics of a glide do in so wide a patch.
 """
 
 from functools import cache
@@ -16,6 +16,8 @@ from spkver.pitch import frames
 
 WINDOW, FFT_SIZE, BINS = 385, 512, 128
 HERTZ = np.arange(BINS) * frames.RATE / FFT_SIZE
+POWER_WINDOW = 241
+"""Shorter than the spectrogram's window, so that voicing starts and ends sharply."""
 STEPS_PER_OCTAVE = 48
 SLOPES = np.linspace(-3, 3, 9)
 """In grid steps for each frame: up to 6 octaves a second."""
@@ -25,9 +27,9 @@ TIME_SD = 0.8
 SLOPE_COST = 0.003
 ENVELOPE_SD = 90.0
 WHITENING = 0.55
-FREQUENCY_DECAY, HARMONIC_DECAY = 0.6, 16.0
+FREQUENCY_DECAY, HARMONIC_DECAY = 0.6, 21.0
 OCTAVE_COST, TWELFTH_COST = 0.1, 0.05
-LOW_BIAS = 0.1
+LOW_BIAS, RESTORED = 0.1, 0.5
 FLATNESS = 0.1
 COUNT = 5
 
@@ -68,6 +70,8 @@ def gratings(floor: float, ceiling: float) -> tuple[np.ndarray, np.ndarray]:
     taper = np.exp(-harmonic / HARMONIC_DECAY) * np.clip(4 * harmonic - 1, 0, 1)
     waves = taper * (waves - np.average(waves, axis=0, weights=taper * weights))
     waves *= (150 / grid) ** LOW_BIAS / np.sqrt((waves**2 * weights).sum(axis=0))
+    # Taking the envelope away also takes part of a high voice's wide ripple.
+    waves /= (1 - np.exp(-2 * (np.pi * ENVELOPE_SD / grid) ** 2)) ** RESTORED
     return grid, (waves * weights).astype(np.float32)
 
 
@@ -98,7 +102,9 @@ def find_candidates(audio: np.ndarray, limits: tuple[float, float]) -> Candidate
         spectra = magnitudes(excerpt, WINDOW, frames.HOP)[:, :BINS]
         steps, merit, slope = _peaks(whiten(spectra) @ waves, taper, SLOPE_COST)
         f0 = np.clip(grid[0] * 2 ** (steps / STEPS_PER_OCTAVE), *limits).astype(np.float32)
-        power = spectra[REACH:-REACH] ** 2 @ bin_weights()
+        trim = (WINDOW - POWER_WINDOW) // 2 + REACH * frames.HOP
+        brief = magnitudes(excerpt[trim:-trim], POWER_WINDOW, frames.HOP)
+        power = brief[:, :BINS] ** 2 @ bin_weights()
         pieces.append((f0, merit, slope / STEPS_PER_OCTAVE, power))
     return Candidates(*(np.concatenate(part) for part in zip(*pieces, strict=True)))
 

@@ -4,7 +4,6 @@ from functools import cache
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from numpy.polynomial import legendre
 
 from spkver.pitch.frames import HOP, RATE
 
@@ -17,7 +16,8 @@ PATCH_BINS = round(600 * FFT_SIZE / RATE)
 FIRST_BINS = np.rint(np.arange(0, RATE / 2 - 600, 150) * FFT_SIZE / RATE).astype(int)
 STEP = PATCH_HOP * WINDOW_HOP / HOP
 """The 25 ms between patches, in frames."""
-PEDESTAL_DEGREE = 4
+HIGHEST_F0 = 300
+"""A patch must hold two harmonics. A slower ripple is a formant as often as a voice."""
 LAG_STEP = 2
 MODULATIONS = np.arange(-40, 41, 10)
 """Where the transform is taken along time, in Hz."""
@@ -31,12 +31,11 @@ def patch_frames(start: int, end: int) -> np.ndarray:
 @cache
 def transforms(floor: float, ceiling: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Pitch periods in samples, and the windowed Fourier matrices along frequency and time."""
-    lags = np.arange(RATE / ceiling - LAG_STEP, RATE / floor + 2 * LAG_STEP, LAG_STEP)
+    shortest = RATE / min(ceiling, max(HIGHEST_F0, 1.5 * floor))
+    lags = np.arange(shortest - LAG_STEP, RATE / floor + 2 * LAG_STEP, LAG_STEP)
     taper = np.hamming(PATCH_BINS)[:, None]
     across = taper * np.exp(-2j * np.pi * np.arange(PATCH_BINS)[:, None] * lags / FFT_SIZE)
-    # The pedestal of equation 1 is not flat under a formant, and would pass for a high pitch.
-    trend = legendre.legvander(np.linspace(-1, 1, PATCH_BINS), PEDESTAL_DEGREE)
-    across -= taper * trend @ np.linalg.solve(trend.T @ (taper * trend), trend.T @ across)
+    across -= taper * across.sum(axis=0) / taper.sum()  # removes equation 1's pedestal
     seconds = np.arange(PATCH_WINDOWS) * WINDOW_HOP / RATE
     along = np.hamming(PATCH_WINDOWS) * np.exp(-2j * np.pi * MODULATIONS[:, None] * seconds)
     return lags, across.astype(np.complex64), along.astype(np.complex64)

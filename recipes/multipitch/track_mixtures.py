@@ -29,11 +29,11 @@ def track_all(exp: Experiment, name: str, out: Path) -> None:
 
 
 def track(tracker: Tracker, folder: Path, file: Path) -> None:
+    from spkver import track_pitch
     from spkver.data.audio import load_audio
     from spkver.pitch.files import format_track
     from spkver.pitch.frames import FRAME_RATE
     from spkver.pitch.metrics import find_overlaps
-    from spkver.pitch.tracking import run_tracker
     from spkver.storage import atomic
 
     table = Path(file.parent.name, f"{file.stem}.tsv")
@@ -41,7 +41,7 @@ def track(tracker: Tracker, folder: Path, file: Path) -> None:
         return
     audio = load_audio(file, tracker.rate)
     overlaps = find_overlaps(load_reference(file)[:, 1:]) / FRAME_RATE
-    found = run_tracker(tracker, audio.copy(), str(file))
+    found = track_pitch(file, tracker=tracker)
     given = tracker.track_overlaps(audio, tracker.rate, overlaps) if len(overlaps) else found
     for mode, result in (("found", found), ("given", given)):
         with atomic(folder / mode / table) as temporary:

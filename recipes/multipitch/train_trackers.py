@@ -1,7 +1,9 @@
 """Train the trackers that can be trained, on mixtures that are never scored.
 
 Such a tracker has a method `train(mixtures)`, which takes pairs of audio and F0 (frames, 2) and
-returns options. Reads `mixtures/train/`; uses `multipitch.trackers`; writes `models/<tracker>.json`.
+returns options.
+
+Reads `mixtures/train/`; uses `multipitch.trackers`; writes `models/<tracker>.json`.
 """
 
 import json

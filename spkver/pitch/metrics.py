@@ -37,7 +37,7 @@ def relative_error(ref_f0: np.ndarray, est_f0: np.ndarray) -> np.ndarray:
 
 def find_overlaps(ref_f0: np.ndarray) -> np.ndarray:
     """The first and one past the last frame of each long stretch with all talkers voiced."""
-    stretches = runs((ref_f0 > 0).all(axis=1))
+    stretches = runs(np.all(ref_f0 > 0, axis=1))
     return stretches[stretches[:, 1] - stretches[:, 0] >= SHORTEST_OVERLAP]
 
 

@@ -20,7 +20,7 @@ def best_path(
 
 def decide_voicing(evidence: np.ndarray, switch: float) -> np.ndarray:
     """The flags with the greatest sum of `evidence` (frames,), less `switch` for each change."""
-    states = np.tile(np.float32([0, 100]), (len(evidence), 1))
+    states = np.tile(np.array([0, 100], np.float32), (len(evidence), 1))
     merit = np.column_stack([np.zeros_like(evidence), evidence])
     return best_path(states, merit, 0, switch) == 1
 
