@@ -22,7 +22,7 @@ def assign_talkers(f0: np.ndarray) -> np.ndarray:
     talkers = f0.shape[1]
     if talkers == 1 or not f0.any():
         return f0
-    homes = np.quantile(f0[f0 > 0], (np.arange(talkers) + 0.5) / talkers)
+    homes = np.quantile(f0[f0 > 0], (np.arange(talkers) + 0.5) / talkers).astype(f0.dtype)
     orders = np.array(list(permutations(range(talkers))))
     distance = np.abs(np.log2(np.maximum(f0, 1)[:, :, None] / homes)) * (f0 > 0)[:, :, None]
     strayed = distance[:, orders, np.arange(talkers)].sum(axis=2)

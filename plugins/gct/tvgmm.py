@@ -59,26 +59,32 @@ def posteriors(values: np.ndarray, means: np.ndarray, sd: float, outlier: float)
     A mean of 0 is an unvoiced talker. `outlier` is the height of a flat component, against 1 at a
     Gaussian's peak.
     """
-    exponents = -0.5 * ((values - means.T[:, :, None]) / sd) ** 2
-    shift = 0 if outlier else exponents.max(axis=0)
-    heights = np.exp(np.maximum(exponents - shift, -40)) * (means.T > 0)[:, :, None]
-    return heights / (heights.sum(axis=0) + outlier + 1e-30)
+    # In place: for a long recording this is the largest array.
+    heights = (values - means.T[:, :, None]) ** 2
+    heights /= -2 * sd**2
+    if not outlier:
+        heights -= heights.max(axis=0)
+    np.exp(np.maximum(heights, -40, out=heights), out=heights)
+    heights[means.T == 0] = 0
+    heights /= heights.sum(axis=0) + outlier + 1e-30
+    return heights
 
 
 def refit(
-    means: np.ndarray, seen: Observations, shares: np.ndarray, pieces: Pieces, slope_weight: float
+    means: np.ndarray, seen: Observations, weights: np.ndarray, pieces: Pieces, slope_weight: float
 ) -> np.ndarray:
     """The M-step, equation 12: weighted least squares on the candidates' values and slopes."""
     values, slopes = basis(pieces.cells.shape[1])
-    weights = shares * seen.weights
     mass = weights.sum(axis=2).T
-    value_sums, slope_sums = (np.einsum("jtk,tk->tj", weights, x) for x in seen[::2])
+    value_sums, slope_sums = (
+        np.einsum("jtk,tk->tj", weights, x) for x in (seen.values, seen.slopes)
+    )
 
     def by_piece(array: np.ndarray) -> np.ndarray:
         return array.ravel()[pieces.cells] * (pieces.shares > 0)
 
-    def gram(weights: np.ndarray, columns: np.ndarray) -> np.ndarray:
-        return np.tensordot(weights, columns[:, :, None] * columns[:, None, :], 1)
+    def gram(masses: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        return np.tensordot(masses, columns[:, :, None] * columns[:, None, :], 1)
 
     normal = gram(by_piece(mass + ANCHOR), values) + slope_weight * gram(by_piece(mass), slopes)
     normal += 1e-9 * np.eye(values.shape[1])  # a piece may have fewer frames than terms
@@ -100,8 +106,9 @@ def fit(
 ) -> np.ndarray:
     """Run EM from `means` (frames, talkers) until they settle, with a fixed deviation `sd`."""
     for _ in range(iterations):
-        shares = posteriors(seen.values, means.astype(seen.values.dtype), sd, outlier)
-        means, previous = refit(means, seen, shares, pieces, slope_weight), means
+        weights = posteriors(seen.values, means.astype(seen.values.dtype), sd, outlier)
+        weights *= seen.weights
+        means, previous = refit(means, seen, weights, pieces, slope_weight), means
         if np.abs(means - previous).max() < sd / 100:
             break
     return means
