@@ -8,7 +8,7 @@ from spkver.pitch import correlation, frames, viterbi
 
 STEP = 2
 """The correlation is taken at 4 kHz."""
-TAPS = 65
+TAPS, BATCH = 65, 16
 WAVEFORM_CORNER, ENVELOPE_CORNER = 450.0, 100.0
 LONG, SHORT, ENVELOPE = 0.6, 0.25, 0.15
 """The shares of the waveform over 20 ms, the waveform over 10 ms and the envelope over 20 ms."""
@@ -22,12 +22,17 @@ QUIET_DB, PER_DB = -17.0, 0.03
 
 @cache
 def low_band(corner: float) -> np.ndarray:
-    """A zero-phase filter that keeps the first harmonics, weakens formants and blocks DC."""
+    """A zero-phase filter that keeps the first harmonics, weakens formants and blocks DC.
+
+    It has a column for each of `BATCH` successive outputs, so that filtering is one matrix product.
+    """
     hertz = np.fft.rfftfreq(512, 1 / frames.RATE)
     gain = (hertz < 1400) / np.hypot(1, hertz / corner)
     taper = np.hanning(TAPS + 2)[1:-1]
     taps = np.roll(np.fft.irfft(gain), TAPS // 2)[:TAPS] * taper
-    return (taps - taper * taps.sum() / taper.sum()).astype(np.float32)
+    taps -= taper * taps.sum() / taper.sum()
+    columns = [np.pad(taps, (STEP * k, STEP * (BATCH - 1 - k))) for k in range(BATCH)]
+    return np.column_stack(columns).astype(np.float32)
 
 
 def find_candidates(audio: np.ndarray, floor: float, ceiling: float) -> list[np.ndarray]:
@@ -37,10 +42,12 @@ def find_candidates(audio: np.ndarray, floor: float, ceiling: float) -> list[np.
     margin = correlation.reach(lags, hop, 2)
     pieces = []
     for excerpt in frames.excerpts(audio, margin * STEP + TAPS // 2):
-        runs = frames.windows(excerpt, TAPS, STEP)
-        waveform = runs @ low_band(WAVEFORM_CORNER)
+        padded = np.concatenate([excerpt, np.zeros(STEP * (BATCH - 1), np.float32)])
+        runs = frames.windows(padded, TAPS + STEP * (BATCH - 1), STEP * BATCH)
+        outputs = (len(excerpt) - TAPS) // STEP + 1
+        waveform = (runs @ low_band(WAVEFORM_CORNER)).ravel()[:outputs]
         # Rectifying restores a fundamental that a telephone line has removed.
-        envelope = np.abs(runs, out=runs) @ low_band(ENVELOPE_CORNER)
+        envelope = (np.abs(runs) @ low_band(ENVELOPE_CORNER)).ravel()[:outputs]
         long, power = correlation.correlate(waveform, hop, lags, 2, margin)
         short, _ = correlation.correlate(waveform, hop, lags, 1, margin)
         beats, _ = correlation.correlate(envelope, hop, lags, 2, margin)
