@@ -13,7 +13,7 @@ RESERVED = {*FUSIONS, "plugins", "recipes", "subsystems", "seed", "report", "fus
 SETTINGS = {
     "tracker": "pitch.tracker=$name",
     "pitch-model": "pitch.model=ltm,$name",
-    "subsystem": "subsystems=pitch,gmm-ubm,$name",
+    "subsystem": "subsystems=pitch,supervector,$name",
 }
 
 
