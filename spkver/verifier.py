@@ -24,7 +24,7 @@ from spkver.storage import as_array, as_value, load_arrays, nest, save_arrays, u
 Audio = str | PathLike[str] | np.ndarray
 MIN_SPEECH = 1.5
 """Seconds. With less, nobody is enrolled or accepted."""
-_SPEECH_METER = FrontEnd(low=200, high=3400, bands=8, cepstra=1, deltas=0, vad=0.25)
+_SPEECH_METER = FrontEnd(low=200, high=3400, bands=8, root=0, cepstra=1, deltas=0, vad=0.25)
 
 
 @dataclass(frozen=True)
@@ -155,4 +155,4 @@ class Verifier:
 
 
 def _speech_seconds(recording: Recording) -> float:
-    return len(_SPEECH_METER.extract(recording.audio(_SPEECH_METER.rate))) / 100
+    return len(_SPEECH_METER.features(recording)) / 100

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Literal, Self
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
-from pydantic import Field, model_validator
+from pydantic import Field
 
 from spkver import Arrays, Recording, Subsystem, hookimpl
 from spkver.cepstral.frontend import FrontEnd
@@ -33,20 +33,11 @@ class GmmUbm(Subsystem):
         top: int = Field(5, ge=1, description="Gaussians scored in each frame. MAP only.")
         best_frames: float = Field(1, gt=0, le=1, description="The share of frames averaged.")
 
-        @model_validator(mode="after")
-        def _top_fits(self) -> Self:
-            if self.adaptation == "map" and self.top > self.components:
-                raise ValueError("top cannot exceed components")
-            return self
-
-    def features(self, recording: Recording) -> np.ndarray:
-        return self.options.extract(recording.audio(self.options.rate))
-
     def train(self, data: TrainingSet) -> None:
         from spkver.cepstral.ubm import StoredFrames
 
         options = self.options
-        frames = StoredFrames(data.sample(3600 * options.train_hours), self.features)
+        frames = StoredFrames(data.sample(3600 * options.train_hours), options.features)
         seed = frames.seed(options.components)
         ubm = frames.train(seed, options.sample_passes, options.sample_frames)
         self.state = frames.train(ubm, options.full_passes).arrays()
@@ -60,7 +51,7 @@ class GmmUbm(Subsystem):
         from spkver.cepstral.gmm import adapt_means, statistics, train_em
         from spkver.cepstral.likelihood import mean_shift
 
-        frames = np.vstack([self.features(recording) for recording in recordings])
+        frames = np.vstack([self.options.features(recording) for recording in recordings])
         if not len(frames):
             return None
         if self.options.adaptation == "em":
@@ -73,7 +64,7 @@ class GmmUbm(Subsystem):
     def represent(self, recording: Recording) -> Arrays | None:
         from spkver.cepstral.likelihood import log_likelihoods, top_components
 
-        if not len(frames := self.features(recording)):
+        if not len(frames := self.options.features(recording)):
             return None
         if self.options.adaptation == "em":
             return {"frames": frames, "ubm": log_likelihoods([self.ubm.natural], frames)}

@@ -1,4 +1,4 @@
-subsystems: [pitch, gmm-ubm]
+subsystems: [pitch, supervector]
 pitch:
-  tracker: autocorr
-  model: [ltm]
+  tracker: pitchnet
+  model: [ltm, contour]

@@ -7,6 +7,7 @@ gmm-ubm:
   high: 3700
   bands: 23
   knee: 700
+  root: 0
   cepstra: 20
   deltas: 2
   delta_reach: 3

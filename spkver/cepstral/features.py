@@ -9,6 +9,7 @@ FRAME_RATE = 100
 BLOCK = 512
 FLOOR = 1e-9
 """Added to band powers: about the noise of 16-bit samples."""
+AGC_FRAMES, AGC_STRENGTH = 40, 0.7
 
 
 def filter_bank(
@@ -98,9 +99,27 @@ def _dct(bands: int) -> np.ndarray:
     return (basis / np.linalg.norm(basis, axis=0)).astype(np.float32)
 
 
-def cepstra(powers: np.ndarray, first: int, count: int) -> np.ndarray:
-    """Coefficients `first` to `first + count - 1` of the orthonormal DCT of the log powers."""
-    return np.log(powers + np.float32(FLOOR)) @ _dct(powers.shape[1])[:, first : first + count]
+def log_powers(powers: np.ndarray) -> np.ndarray:
+    return np.log(powers + np.float32(FLOOR))
+
+
+def root_powers(powers: np.ndarray, speech: np.ndarray, root: float) -> np.ndarray:
+    """Compression by a small power, which noise in the spectral valleys upsets less than a log.
+
+    Unlike a log it does not turn gains into offsets. So each band is first divided by its
+    geometric mean over the `speech` frames, and a gain control evens out the level of syllables.
+    """
+    logs = log_powers(powers)
+    logs -= (speech / np.float32(max(speech.sum(), 1))).astype(np.float32) @ logs
+    level = np.exp(logs) @ np.full((logs.shape[1], 1), 1 / logs.shape[1], np.float32)
+    logs -= np.float32(AGC_STRENGTH) * np.log(np.maximum(sliding_mean(level, AGC_FRAMES), 1e-3))
+    logs *= np.float32(root)
+    return np.exp(logs, out=logs) / np.float32(root)
+
+
+def cepstra(compressed: np.ndarray, first: int, count: int) -> np.ndarray:
+    """Coefficients `first` to `first + count - 1` of the orthonormal DCT of each frame."""
+    return compressed @ _dct(compressed.shape[1])[:, first : first + count]
 
 
 @njit(cache=True, fastmath=True)

@@ -11,6 +11,8 @@ from spkver.plugin import Options
 if TYPE_CHECKING:
     import numpy as np
 
+    from spkver.recording import Recording
+
 
 class FrontEnd(Options):
     rate: int = Field(8000, ge=4000, le=48000, multiple_of=100, description="Sample rate in Hz.")
@@ -19,6 +21,8 @@ class FrontEnd(Options):
     bands: int = Field(32, ge=2, le=128, description="The number of filters.")
     knee: float = Field(2000, gt=0, description="Filters widen above it. 700 Hz is the mel scale.")
     flat: float = Field(0, ge=0, lt=1, description="0 for triangular filters, 0.5 for trapezoids.")
+    window: float = Field(0.025, ge=0.005, le=0.1, description="The frame length in seconds.")
+    root: float = Field(0.15, ge=0, le=1, description="The power that compresses; 0 is the log.")
     cepstra: int = Field(20, ge=1, description="The number of coefficients.")
     c0: bool = Field(True, description="Whether they start with c0, the level.")
     deltas: int = Field(2, ge=0, le=2, description="Orders of time derivatives to append.")
@@ -39,15 +43,19 @@ class FrontEnd(Options):
         """The (speech frames, dimensions) features, and which of all the frames are speech."""
         from spkver.cepstral import features, vad
 
-        shape = self.bands, self.low, self.high, self.knee, self.flat
+        shape = self.bands, self.low, self.high, self.knee, self.flat, self.window
         powers = features.band_powers(audio, self.rate, *shape)
         speech = vad.detect_speech(powers, self.vad)
         if speech.sum() < self.min_frames:
             speech[:] = False
-        cepstra = features.cepstra(powers, int(not self.c0), self.cepstra)
+        if self.root:
+            compressed = features.root_powers(powers, speech, self.root)
+        else:
+            compressed = features.log_powers(powers)
+        cepstra = features.cepstra(compressed, int(not self.c0), self.cepstra)
         window = self.mean_frames or len(speech)
         return features.assemble(cepstra, speech, self.deltas, self.delta_reach, window), speech
 
-    def extract(self, audio: np.ndarray) -> np.ndarray:
+    def features(self, recording: Recording, _rng: object = None) -> np.ndarray:
         """The features of the speech frames: none, if there are too few."""
-        return self.analyse(audio)[0]
+        return self.analyse(recording.audio(self.rate))[0]

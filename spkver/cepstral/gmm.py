@@ -15,6 +15,7 @@ from numba import njit
 BLOCK = 512
 BEAM = 7.0
 """A component this many nats below a frame's best gets no posterior."""
+SOFT_BEAM = 4.0
 VARIANCE_FLOOR = 0.01
 """As a share of the variance of all the data."""
 MIN_COUNT = 3.0
@@ -35,6 +36,10 @@ class Gmm:
         spread = (self.means * linear + np.log(2 * np.pi * self.variances)).sum(axis=1)
         constant = np.log(self.weights) - 0.5 * spread
         return np.vstack([linear.T, -0.5 / self.variances.T, constant]).astype(np.float32)
+
+    @cached_property
+    def standardiser(self) -> tuple[np.ndarray, np.ndarray]:
+        return self.means.astype(np.float32), np.sqrt(self.variances).astype(np.float32)
 
     def arrays(self) -> dict[str, np.ndarray]:
         return {"weights": self.weights, "means": self.means, "variances": self.variances}
@@ -70,11 +75,11 @@ def log_joint(gmm: Gmm, frames: np.ndarray) -> Iterator[tuple[np.ndarray, np.nda
         yield expanded, expanded @ gmm.natural
 
 
-def prune(joint: np.ndarray, beam: float) -> Posteriors:
+def prune(joint: np.ndarray, beam: float, sharpness: float = 1) -> Posteriors:
     """Normalise each row of log densities over the components within `beam` of its best."""
     joint -= joint.max(axis=1, keepdims=True)
     kept = np.flatnonzero(joint > -beam)
-    weights = np.exp(joint.ravel()[kept])
+    weights = np.exp(joint.ravel()[kept] * np.float32(sharpness))
     return Posteriors(*_normalise(kept, weights, *joint.shape), weights)
 
 
@@ -117,6 +122,27 @@ def statistics(gmm: Gmm, frames: np.ndarray, beam: float = BEAM) -> np.ndarray:
             accumulate(prune(joint, beam), expanded, sums)
         total += sums
     return total
+
+
+def centred_statistics(
+    gmm: Gmm, frames: np.ndarray, sharpness: float = 1, weights: np.ndarray | None = None
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each component's count, and its sum of frames less its mean, in units of its deviation.
+
+    `sharpness` scales the log densities: below 1, a frame is shared among more components.
+    `weights` is (frames, sets), for several weighted sets of statistics from one alignment.
+    Shapes are (sets, components) and (sets, components, dimensions).
+    """
+    weights = np.ones((len(frames), 1), np.float32) if weights is None else np.float32(weights)
+    size = frames.shape[1]
+    sums = np.zeros((weights.shape[1], len(gmm.weights), size + 1), np.float32)
+    for block, (expanded, joint) in enumerate(log_joint(gmm, frames)):
+        posteriors = prune(joint, SOFT_BEAM / sharpness, sharpness)
+        expanded[:, size] = 1
+        for total, weight in zip(sums, weights[block * BLOCK :][:BLOCK].T, strict=True):
+            accumulate(posteriors, expanded[:, : size + 1] * weight[:, None], total)
+    means, deviations = gmm.standardiser
+    return sums[..., size], (sums[..., :size] - sums[..., size:] * means) / deviations
 
 
 def maximise(sums: np.ndarray, previous: Gmm | None = None) -> Gmm:

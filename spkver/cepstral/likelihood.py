@@ -31,6 +31,7 @@ def log_likelihoods(naturals: Sequence[np.ndarray], frames: np.ndarray) -> np.nd
 
 def top_components(ubm: Gmm, frames: np.ndarray, top: int) -> tuple[np.ndarray, np.ndarray]:
     """Each frame's best components, and their log posteriors among themselves: (top, frames)."""
+    top = min(top, len(ubm.weights))
     blocks = [_largest(joint, top) for _, joint in log_joint(ubm, frames)]
     components, joint = (np.vstack(part).T.copy() for part in zip(*blocks, strict=True))
     return components, joint - log_sum_exp(joint.copy())

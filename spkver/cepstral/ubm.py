@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
@@ -20,8 +21,8 @@ if TYPE_CHECKING:
 PARTS = 16
 """An E-step is cut into this many jobs whatever the workers, so that they can't change its sums."""
 MAX_PART_FRAMES = 250_000
-MIN_FRAMES_EACH = 10
-"""The fewest frames for each component with which training makes sense."""
+MIN_FRAMES_EACH = 50
+log = logging.getLogger(__name__)
 
 
 class StoredFrames:
@@ -45,21 +46,15 @@ class StoredFrames:
         return train_em(gmm, expect, iterations)
 
     def seed(self, components: int) -> Gmm:
-        """A mixture to start EM from."""
-        if self.frames < MIN_FRAMES_EACH * components:
-            raise SpkverError(
-                f"The training set has {self.frames / 100:.0f} s of speech, too little for "
-                f"{components} Gaussians. Add speech, or lower the subsystem's `components`."
-            )
+        """A mixture to start EM from, with fewer components if the frames cannot support them."""
+        if self.frames < MIN_FRAMES_EACH:
+            raise SpkverError("The training set has no speech. Check its audio.")
+        if (supported := self.frames // MIN_FRAMES_EACH) < components:
+            log.info("With %d training frames, using only %d Gaussians.", self.frames, supported)
+            components = supported
         share = min(1, 100 * components / self.frames)
         frames = np.vstack([*self.data.map(partial(_gather, share=share), self.parts)])
         return seed_gmm(frames, components, np.random.default_rng(self.data.seed))
-
-
-def train_ubm(frames: StoredFrames, components: int, iterations: int, limit: int) -> Gmm:
-    """EM whose early passes, which only find the rough layout, use a quarter of `limit` frames."""
-    gmm = frames.train(frames.seed(components), iterations - iterations // 3, limit // 4)
-    return frames.train(gmm, iterations // 3, limit)
 
 
 def _shuffled(extract: Callable[[Recording], np.ndarray], seed: int, r: Recording) -> Arrays:

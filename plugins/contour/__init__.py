@@ -1,0 +1,63 @@
+"""The `contour` pitch model."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+from pydantic import Field
+
+from spkver import Arrays, Contour, PitchModel, Recording, hookimpl
+from spkver.cepstral.supervector import SupervectorOptions, Supervectors, train_supervectors
+
+if TYPE_CHECKING:
+    from spkver import TrainingSet
+
+
+class ContourModel(PitchModel):
+    """A GMM supervector of the shapes of F0, energy and voicing, with jitter, shimmer and HNR."""
+
+    name = "contour"
+    weight = 0.2
+
+    class Options(SupervectorOptions):
+        pieces: int = Field(3000, ge=10, description="10 s pieces to train on, copies included.")
+        sharpness: float = Field(1, gt=0, le=1, description="Below 1, posteriors are softened.")
+        relevance: float = Field(10, gt=0, description="MAP's relevance factor.")
+        rank: int = Field(60, ge=1, le=2000, description="The number of directions shrunk.")
+        between: float = Field(0.02, ge=0, le=1, description="The weight of speaker variation.")
+        power: float = Field(0.8, ge=0, description="How hard to shrink: 1 whitens.")
+        drift: float = Field(0.05, ge=0, description="A speaker's log F0 deviation over sessions.")
+        min_frames: int = Field(20, ge=1, description="With fewer voiced frames, abstain.")
+
+    def features(self, contour: Contour) -> np.ndarray:
+        from spkver.pitch.prosody import prosodic_features
+
+        frames = prosodic_features(contour)
+        return frames if len(frames) >= self.options.min_frames else frames[:0]
+
+    def train(self, data: TrainingSet) -> None:
+        def extract(recording: Recording, rng: np.random.Generator | None) -> np.ndarray:
+            frames = self.features(Contour.of([recording]))
+            frames[:, 0] += rng.normal(0, self.options.drift) if rng else 0
+            return frames
+
+        self.state = train_supervectors(self.options, data, Contour.rate, extract)
+
+    def load(self, state: Arrays) -> None:
+        self.state, self.supervectors = state, Supervectors(self.options, state)
+
+    def enrol(self, contour: Contour) -> Arrays | None:
+        return self.supervectors.enrol(self.features(contour))
+
+    def fit(self, contour: Contour) -> Arrays | None:
+        return self.supervectors.represent(self.features(contour))
+
+    def score(self, models: Sequence[Arrays], test: Arrays) -> np.ndarray:
+        return self.supervectors.score(models, test)[:, 0]
+
+
+@hookimpl
+def spkver_pitch_models() -> list[type[PitchModel]]:
+    return [ContourModel]

@@ -1,0 +1,123 @@
+"""Compensated GMM supervectors of any frame features: training, models, tests and scores."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+from pydantic import Field
+
+from spkver.cepstral.background import Background, Extract
+from spkver.plugin import Arrays
+from spkver.scoring.normalise import cohort_statistics, unit
+from spkver.storage import nest, unnest
+
+if TYPE_CHECKING:
+    from spkver.runner.training import TrainingSet
+
+MAX_COHORT = 256
+SCALE = 100
+"""Scores are in hundredths of a cosine."""
+log = logging.getLogger(__name__)
+
+
+class SupervectorOptions(Background):
+    relevance: float = Field(3, gt=0, description="MAP's relevance factor.")
+    rank: int = Field(200, ge=1, le=2000, description="The number of directions that are shrunk.")
+    between: float = Field(0.2, ge=0, le=1, description="The weight of speaker variation in them.")
+    power: float = Field(1.3, ge=0, description="How hard to shrink: 1 whitens, 0 leaves alone.")
+    cohort: int = Field(40, ge=0, description="The nearest speakers in s-norm; 0 turns it off.")
+
+
+def train_supervectors(
+    options: SupervectorOptions, data: TrainingSet, rate: int, extract: Extract
+) -> Arrays:
+    """The state for `Supervectors`. It is empty if the training set gives no frames."""
+    from spkver.cepstral import compensation
+    from spkver.cepstral.overlap import train_detector
+    from spkver.runner.shards import load_all
+
+    if (trained := options.train_background(data, rate, extract)) is None:
+        log.warning("The training set has no usable speech: this subsystem will always abstain.")
+        return {}
+    ubm, records, labels, overlapped = trained
+    vectors, counts, row = np.empty((len(labels), ubm.means.size), np.float32), [], 0
+    for arrays in load_all(records):
+        block = compensation.supervectors(
+            arrays["counts"], arrays["sums"], ubm.weights, options.relevance
+        )
+        vectors[row : (row := row + len(block))] = block
+        counts.append(arrays["counts"])
+    vectors -= (mean := vectors.mean(axis=0))
+    directions, gains, speakers = compensation.nuisance_directions(
+        vectors, labels, options.rank, options.between, options.power, data.seed
+    )
+    best_known = np.argsort(-np.bincount(labels), kind="stable")[:MAX_COHORT]
+    cohort = compensation.as_model(speakers[best_known], directions, gains)
+    return nest("ubm", ubm.arrays()) | {
+        "mean": mean,
+        "directions": compensation.quantise(directions),
+        "gains": gains,
+        "cohort": compensation.quantise(cohort),
+        "overlap": train_detector(np.vstack(counts), overlapped),
+    }
+
+
+class Supervectors:
+    """The cosine between compensated supervectors, less each side's likeness to the cohort."""
+
+    def __init__(self, options: SupervectorOptions, state: Arrays) -> None:
+        from spkver.cepstral.gmm import Gmm
+
+        self.options, self.state = options, state
+        self.ubm = Gmm(**unnest("ubm", state)) if state else None
+        self._directions: np.ndarray | None = None
+
+    def enrol(self, frames: np.ndarray) -> Arrays | None:
+        from spkver.cepstral.compensation import FULL_SCALE, as_model, quantise
+
+        if (test := self.represent(frames)) is None:
+            return None
+        if self._directions is None:
+            self._directions = self.state["directions"] / np.float32(FULL_SCALE)
+        vector = test["vectors"] / np.float32(FULL_SCALE)
+        model = quantise(as_model(vector, self._directions, self.state["gains"]))
+        return {"vector": model, "likeness": test["likeness"][0]}
+
+    def represent(self, frames: np.ndarray, weights: np.ndarray | None = None) -> Arrays | None:
+        """A test. With (frames, sets) `weights` it holds a supervector for each set."""
+        from spkver.cepstral import compensation
+        from spkver.cepstral.gmm import centred_statistics
+        from spkver.cepstral.overlap import overlap_probability
+
+        if self.ubm is None or not len(frames):
+            return None
+        options, state = self.options, self.state
+        counts, sums = centred_statistics(self.ubm, frames, options.sharpness, weights)
+        plain = compensation.supervectors(counts, sums, self.ubm.weights, options.relevance)
+        vectors = compensation.quantise(unit(plain - state["mean"]))
+        lengths, likeness = np.empty(len(vectors)), np.zeros(len(vectors))
+        for i, vector in enumerate(vectors):
+            along = compensation.products(state["directions"], vector)
+            lengths[i] = compensation.shrunk_length(along, state["gains"], 1)
+            if options.cohort:
+                cosines = compensation.products(state["cohort"], vector) / lengths[i]
+                likeness[i] = cohort_statistics(cosines, options.cohort)[0]
+        return {
+            "vectors": vectors,
+            "lengths": lengths,
+            "likeness": likeness,
+            "frames": np.array(len(frames)),
+            "overlap": np.array(overlap_probability(state["overlap"], counts[0])),
+        }
+
+    @staticmethod
+    def score(models: Sequence[Arrays], test: Arrays) -> np.ndarray:
+        """(models, the test's supervectors)."""
+        from spkver.cepstral.compensation import products
+
+        cosines = np.array([products(test["vectors"], model["vector"]) for model in models])
+        likeness = np.array([model["likeness"] for model in models])[:, None] + test["likeness"]
+        return SCALE * (cosines / test["lengths"] - likeness)
