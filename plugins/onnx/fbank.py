@@ -12,7 +12,8 @@ def _filters() -> np.ndarray:
     def mel(hertz: np.ndarray) -> np.ndarray:
         return np.log1p(hertz / 700)
 
-    edges, step = np.linspace(*mel(np.array([20, RATE / 2])), BANDS + 2, retstep=True)
+    low, high = mel(np.array([20, RATE / 2]))
+    edges, step = np.linspace(low, high, BANDS + 2, retstep=True)
     distance = np.abs(mel(np.fft.rfftfreq(SIZE, 1 / RATE))[:, None] - edges[1:-1])
     return np.maximum(1 - distance / step, 0).astype(np.float32)
 

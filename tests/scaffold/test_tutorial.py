@@ -16,11 +16,12 @@ PAGE = (Path(__file__).parents[2] / "docs/plugins.md").read_text(encoding="utf-8
 # The commands run as written, but on a smaller demo and system, and install into `site`.
 SHELL = """
 set -e
-small="--jobs 2 --set demo.train_speakers=8 --set demo.dev_speakers=0 --set demo.eval_speakers=6"
+small="--jobs 1 --set demo.train_speakers=8 --set demo.dev_speakers=0 --set demo.eval_speakers=6"
 small="$small --set demo.session_seconds=4 --set demo.test_seconds=2 --set gmm-ubm.components=8"
 small="$small --set subsystems=pitch,gmm-ubm --set pitch.tracker=autocorr --set pitch.model=ltm"
 spkver() {
     if [ "$1" = run ]; then shift; set -- run $small "$@"; fi
+    case "$*" in run*--plugin*) set -- "$@" --jobs 2 ;; esac
     "$PYTHON" -m spkver "$@"
 }
 pip() { "$PYTHON" -m pip "$@" --quiet --no-index --no-deps --no-build-isolation --target site; }
