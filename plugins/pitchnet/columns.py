@@ -6,7 +6,7 @@ JUMP = 0.15
 """A move in log F0 beyond which a voice is taken to have stopped, and another to have started."""
 CONTINUITY = 40.0
 """What such a jump costs, in the units of the timbre's log-odds."""
-ALIKE = 1.5
+ALIKE = 2.0
 """Two clusters of timbre that are closer than this, and rarely overlap, are one talker."""
 RARELY = 0.05
 ROUNDS = 2

@@ -16,6 +16,8 @@ from .network import BINS, Network, Outputs, to_hertz, to_position
 BLOCK = 512
 """Steps that are analysed at once, so that work stays in the cache and memory is bounded."""
 NEIGHBOURS = np.arange(-2, 3)[:, None]
+FAVOUR = np.array([0, 0, 0.3], np.float32)
+"""Log-odds added for each number of voices: it finds more of the overlaps, for few false ones."""
 
 
 @cache
@@ -47,7 +49,8 @@ def run_blocks(network: Network, samples: np.ndarray, level: np.ndarray) -> Iter
 def frame_f0(outputs: Outputs, floor: float, ceiling: float) -> np.ndarray:
     """(frames, talkers) Hz: each frame's voices from the lowest up, then zeros."""
     talkers = outputs.pitch.shape[1]
-    present = outputs.voices.argmax(axis=1)[:, None] > np.arange(talkers)
+    voices = (outputs.voices + FAVOUR[: talkers + 1]).argmax(axis=1)
+    present = voices[:, None] > np.arange(talkers)
     f0 = np.zeros(present.shape, np.float32)
     f0[present] = peak_f0(outputs.pitch[present], floor, ceiling)
     return f0
