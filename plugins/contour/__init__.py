@@ -55,7 +55,7 @@ class ContourModel(PitchModel):
         return self.supervectors.represent(self.features(contour))
 
     def score(self, models: Sequence[Arrays], test: Arrays) -> np.ndarray:
-        return self.supervectors.score(models, test)[:, 0]
+        return self.supervectors.score(models, test)
 
 
 @hookimpl

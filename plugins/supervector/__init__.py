@@ -37,7 +37,7 @@ class Supervector(Subsystem):
         return self.supervectors.represent(self.options.features(recording))
 
     def score(self, models: Sequence[Arrays], test: Arrays) -> np.ndarray:
-        return self.supervectors.score(models, test)[:, 0]
+        return self.supervectors.score(models, test)
 
     def quality(self, test: Arrays) -> dict[str, float]:
         return {"log_frames": float(np.log(test["frames"])), "overlap": float(test["overlap"])}

@@ -1,4 +1,4 @@
-subsystems: [pitch, supervector]
+subsystems: [pitch, supervector, talkers]
 pitch:
   tracker: pitchnet
   model: [ltm, contour]

@@ -24,7 +24,6 @@ if TYPE_CHECKING:
 Extract = Callable[[Recording, "np.random.Generator | None"], np.ndarray]
 """Gives (frames, dimensions). It gets a generator only for a training copy, which it may vary."""
 UBM_PASSES, FRAMES_EACH = 10, 600
-FEWEST_COPIES, MOST_COPIES = 2, 8
 
 
 class Trained(NamedTuple):
@@ -42,6 +41,7 @@ class Background(Options):
     components: int = Field(256, ge=1, le=2048, description="Gaussians in the UBM.")
     sharpness: float = Field(0.5, gt=0, le=1, description="Below 1, posteriors are softened.")
     pieces: int = Field(5000, ge=10, description="10 s pieces to train on, copies included.")
+    copies: float = Field(4, ge=1, description="The most copies of one piece, itself included.")
     speeds: bool = Field(True, description="Make more speakers by changing the speed.")
     channels: float = Field(0.5, ge=0, le=1, description="The share of copies with a new channel.")
     overlaps: float = Field(0.1, ge=0, le=1, description="The share with a second talker.")
@@ -55,15 +55,15 @@ class Background(Options):
         wanted = FRAMES_EACH * self.components
         # About half of all frames are speech. Copies make up for a small training set.
         some = data.sample(max(wanted / 50, 1800))
-        count = float(np.clip(wanted / 50 / some.seconds, 1, MOST_COPIES))
+        count = float(np.clip(wanted / 50 / some.seconds, 1, self.copies))
         frames = StoredFrames(some, partial(_frames, copier, count, extract))
         if frames.frames < MIN_FRAMES_EACH:
             return None
         ubm = frames.train(frames.seed(self.components), UBM_PASSES, wanted)
 
-        budget, altered = self.pieces * PIECE_SECONDS, self.speeds or self.channels or self.overlaps
-        data = data.sample(budget / FEWEST_COPIES if altered else budget, each=4)
-        count = float(np.clip(budget / data.seconds, 1, MOST_COPIES if altered else 1))
+        budget = self.pieces * PIECE_SECONDS
+        data = data.sample(budget / min(self.copies, 2), each=4)
+        count = float(np.clip(budget / data.seconds, 1, self.copies))
         records = data.compute(partial(_statistics, copier, count, extract, ubm, self.sharpness))
         speakers = np.unique(data.speakers, return_inverse=True)[1]
         kept, labels, overlapped = [], [], []
@@ -90,7 +90,7 @@ def _statistics(
     rows = []
     for copy in copier.copies(recording, count, original=True):
         if len(frames := extract(copy.recording, copy.rng)):
-            (counts,), (sums,) = centred_statistics(ubm, frames, sharpness)
+            counts, sums = centred_statistics(ubm, frames, sharpness)
             rows.append((counts, sums, copy.speed, copy.overlapped))
     columns = map(np.array, zip(*rows, strict=True))
     return (

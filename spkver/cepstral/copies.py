@@ -4,6 +4,7 @@ import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -61,7 +62,7 @@ class Copier:
         audio = recording.audio(self.rate)
         pieces = max(1, round(len(audio) / self.rate / PIECE_SECONDS))
         edges = np.linspace(0, len(audio), pieces + 1).astype(int)
-        for start, end in zip(edges[:-1], edges[1:], strict=True):
+        for start, end in pairwise(edges):
             for index in range(int(count + rng.random())):
                 piece, speed, overlapped = audio[start:end], 0, False
                 if (index or not original) and len(piece) > self.rate // 10:

@@ -130,19 +130,19 @@ def centred_statistics(
     """Each component's count, and its sum of frames less its mean, in units of its deviation.
 
     `sharpness` scales the log densities: below 1, a frame is shared among more components.
-    `weights` is (frames, sets), for several weighted sets of statistics from one alignment.
-    Shapes are (sets, components) and (sets, components, dimensions).
+    `weights` says how much each frame counts.
     """
-    weights = np.ones((len(frames), 1), np.float32) if weights is None else np.float32(weights)
     size = frames.shape[1]
-    sums = np.zeros((weights.shape[1], len(gmm.weights), size + 1), np.float32)
+    sums = np.zeros((len(gmm.weights), 32 * (size // 32 + 1)), np.float32)
     for block, (expanded, joint) in enumerate(log_joint(gmm, frames)):
-        posteriors = prune(joint, SOFT_BEAM / sharpness, sharpness)
-        expanded[:, size] = 1
-        for total, weight in zip(sums, weights[block * BLOCK :][:BLOCK].T, strict=True):
-            accumulate(posteriors, expanded[:, : size + 1] * weight[:, None], total)
-    means, deviations = gmm.standardiser
-    return sums[..., size], (sums[..., :size] - sums[..., size:] * means) / deviations
+        # `[x, 1]`, padded to a width that vector instructions cover with no remainder.
+        values = np.zeros((len(expanded), sums.shape[1]), np.float32)
+        values[:, :size], values[:, size] = expanded[:, :size], 1
+        if weights is not None:
+            values *= weights[block * BLOCK :][:BLOCK, None]
+        accumulate(prune(joint, SOFT_BEAM / sharpness, sharpness), values, sums)
+    (means, deviations), counts = gmm.standardiser, sums[:, size]
+    return counts, (sums[:, :size] - counts[:, None] * means) / deviations
 
 
 def maximise(sums: np.ndarray, previous: Gmm | None = None) -> Gmm:

@@ -82,12 +82,12 @@ class Supervectors:
             return None
         if self._directions is None:
             self._directions = self.state["directions"] / np.float32(FULL_SCALE)
-        vector = test["vectors"] / np.float32(FULL_SCALE)
+        vector = test["vector"] / np.float32(FULL_SCALE)
         model = quantise(as_model(vector, self._directions, self.state["gains"]))
-        return {"vector": model, "likeness": test["likeness"][0]}
+        return {"vector": model, "likeness": test["likeness"]}
 
     def represent(self, frames: np.ndarray, weights: np.ndarray | None = None) -> Arrays | None:
-        """A test. With (frames, sets) `weights` it holds a supervector for each set."""
+        """A test, in which each frame counts as much as its weight."""
         from spkver.cepstral import compensation
         from spkver.cepstral.gmm import centred_statistics
         from spkver.cepstral.overlap import overlap_probability
@@ -97,27 +97,24 @@ class Supervectors:
         options, state = self.options, self.state
         counts, sums = centred_statistics(self.ubm, frames, options.sharpness, weights)
         plain = compensation.supervectors(counts, sums, self.ubm.weights, options.relevance)
-        vectors = compensation.quantise(unit(plain - state["mean"]))
-        lengths, likeness = np.empty(len(vectors)), np.zeros(len(vectors))
-        for i, vector in enumerate(vectors):
-            along = compensation.products(state["directions"], vector)
-            lengths[i] = compensation.shrunk_length(along, state["gains"], 1)
-            if options.cohort:
-                cosines = compensation.products(state["cohort"], vector) / lengths[i]
-                likeness[i] = cohort_statistics(cosines, options.cohort)[0]
+        vector = compensation.quantise(unit(plain - state["mean"]))
+        along = compensation.products(state["directions"], vector)
+        length, likeness = compensation.shrunk_length(along, state["gains"], 1), 0
+        if options.cohort:
+            cosines = compensation.products(state["cohort"], vector) / length
+            likeness = cohort_statistics(cosines, options.cohort)[0]
         return {
-            "vectors": vectors,
-            "lengths": lengths,
-            "likeness": likeness,
+            "vector": vector,
+            "length": np.array(length),
+            "likeness": np.array(likeness, float),
             "frames": np.array(len(frames)),
-            "overlap": np.array(overlap_probability(state["overlap"], counts[0])),
+            "overlap": np.array(overlap_probability(state["overlap"], counts)),
         }
 
     @staticmethod
     def score(models: Sequence[Arrays], test: Arrays) -> np.ndarray:
-        """(models, the test's supervectors)."""
         from spkver.cepstral.compensation import products
 
-        cosines = np.array([products(test["vectors"], model["vector"]) for model in models])
-        likeness = np.array([model["likeness"] for model in models])[:, None] + test["likeness"]
-        return SCALE * (cosines / test["lengths"] - likeness)
+        cosines = products(np.array([model["vector"] for model in models]), test["vector"])
+        likeness = np.array([model["likeness"] for model in models]) + test["likeness"]
+        return SCALE * (cosines / test["length"] - likeness)

@@ -5,9 +5,16 @@ from functools import cached_property
 
 import numpy as np
 
+from spkver.pitch.track import PitchTrack
 from spkver.recording import Recording
 
 RATE, HOP = 8000, 80
+
+
+def f0_on_grid(track: PitchTrack, frames: int) -> np.ndarray:
+    """(frames, talkers) F0 at the centres of 10 ms frames."""
+    # The nudge settles the tie for a track whose frames lie half-way between ours.
+    return track.at((np.arange(frames) + 0.5) * HOP / RATE - 1e-6)
 
 
 class Contour:
@@ -25,16 +32,16 @@ class Contour:
     def of(cls, recordings: Sequence[Recording]) -> "Contour":
         """The first track of each recording, one after another."""
         tracks = [recording.track for recording in recordings]
-        lengths = [int(t.times[-1] / cls.step) + 1 if len(t.times) else 0 for t in tracks]
-        grids = [(np.arange(max(n, 0)) + 0.5) * cls.step for n in lengths]
-        # The nudge settles the tie for a track whose frames lie half-way between ours.
-        f0 = [track.at(grid - 1e-6)[:, 0] for track, grid in zip(tracks, grids, strict=True)]
+        lengths = [max(int(t.times[-1] / cls.step) + 1, 0) if len(t.times) else 0 for t in tracks]
+        f0 = [f0_on_grid(track, n)[:, 0] for track, n in zip(tracks, lengths, strict=True)]
 
         def audio() -> np.ndarray:
-            cut = [r.audio(RATE)[: len(g) * HOP] for r, g in zip(recordings, grids, strict=True)]
-            return np.concatenate(
-                [np.pad(x, (0, len(g) * HOP - len(x))) for x, g in zip(cut, grids, strict=True)]
-            )
+            joined = np.zeros(sum(lengths) * HOP, np.float32)
+            parts = np.split(joined, np.cumsum(lengths)[:-1] * HOP)
+            for part, recording in zip(parts, recordings, strict=True):
+                samples = recording.audio(RATE)[: len(part)]
+                part[: len(samples)] = samples
+            return joined
 
         return cls(np.concatenate(f0), audio)
 

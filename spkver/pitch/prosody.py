@@ -12,32 +12,25 @@ LONG, SHORT = 13, 5
 """The frames under the two Legendre fits: about half a syllable, and a few glottal cycles."""
 ENERGY_RANGE = 5
 """Nats below the voiced frames' mean at which the energy is floored, to hide the noise."""
+DITHER = 0.3 * np.sin(np.arange(1009) ** 2)
+Fit = tuple[np.ndarray, int, list[int]]
+"""A value in every frame, a window's width, and the Legendre coefficients to keep."""
+
+
+def source_features(contour: Contour) -> np.ndarray:
+    """(voiced frames, 5): log F0, its slope, the harmonics-to-noise ratio, jitter and shimmer."""
+    return _fit_all(contour, _source_fits(contour)[0])
 
 
 def prosodic_features(contour: Contour) -> np.ndarray:
-    """(voiced frames, 18). The first column is the smoothed log F0; no other depends on its level.
-
-    The first five columns are the instantaneous ones: log F0, its slope, the harmonics-to-noise
-    ratio, jitter and shimmer.
-    """
+    """(voiced frames, 18): the `source_features`, then shapes that ignore the level of F0."""
+    fits, pitch, harmonicity = _source_fits(contour)
     voiced = contour.f0 > 0
-    rows = np.flatnonzero(voiced)
-    if not len(rows):
-        return np.zeros((0, 18), np.float32)
-    f0 = contour.f0[rows].astype(np.float64)
-    cycles = cycle_measures(contour.audio, rows * HOP + HOP // 2, RATE / f0)
-    grid = np.arange(len(voiced))
-    pitch, harmonicity, jitter, shimmer = (
-        np.interp(grid, rows, values) for values in (np.log(f0) - cycles[:, 3], *cycles.T[:3])
-    )
-    energy = np.maximum(contour.energy - contour.energy[rows].mean(), -ENERGY_RANGE)
+    level = contour.energy[voiced].mean() if voiced.any() else 0
+    energy = np.maximum(contour.energy - level, -ENERGY_RANGE)
     # A fixed dither keeps a Gaussian from collapsing onto the fully voiced frames.
-    voicing = voiced + 0.3 * np.sin(np.arange(len(voiced)) ** 2 % 1009)
-    fits = [
-        (pitch, SHORT, [0, 1]),
-        (harmonicity, SHORT, [0]),
-        (jitter, SHORT, [0]),
-        (shimmer, SHORT, [0]),
+    voicing = voiced + np.resize(DITHER, len(voiced))
+    fits += [
         (harmonicity, SHORT + 2, [1]),
         (pitch, SHORT, [2]),
         (pitch, LONG, [1, 2, 3]),
@@ -45,12 +38,25 @@ def prosodic_features(contour: Contour) -> np.ndarray:
         (energy, LONG, [0, 1, 2, 3]),
         (voicing, LONG, [0, 1]),
     ]
-    return np.hstack(
-        [
-            _fit(np.asarray(values, np.float64), rows, _legendre(width)[degrees])
-            for values, width, degrees in fits
-        ]
+    return _fit_all(contour, fits)
+
+
+def _source_fits(contour: Contour) -> tuple[list[Fit], np.ndarray, np.ndarray]:
+    """The fits, and log F0 and harmonicity in every frame, bridging the unvoiced ones."""
+    rows, grid = np.flatnonzero(contour.f0), np.arange(len(contour.f0))
+    f0 = contour.f0[rows].astype(np.float64)
+    cycles = cycle_measures(contour.audio, rows * HOP + HOP // 2, RATE / f0)
+    pitch, *qualities = (
+        np.interp(grid, rows, values) if len(rows) else np.zeros(len(grid))
+        for values in (np.log(f0) - cycles[:, 3], *cycles.T[:3])
     )
+    return [(pitch, SHORT, [0, 1]), *((q, SHORT, [0]) for q in qualities)], pitch, qualities[0]
+
+
+def _fit_all(contour: Contour, fits: list[Fit]) -> np.ndarray:
+    if not len(rows := np.flatnonzero(contour.f0)):
+        return np.zeros((0, sum(len(degrees) for *_, degrees in fits)), np.float32)
+    return np.hstack([_fit(np.float64(v), rows, _legendre(w)[degrees]) for v, w, degrees in fits])
 
 
 @cache

@@ -1,29 +1,9 @@
-import zlib
-
-import numpy as np
 import pytest
-import soundfile
-from spkver_recipes.demo.voices import RATE, Voice, speak
 
 SMALL_SYSTEM = """
 subsystems: [pitch]
 pitch: {tracker: autocorr, model: [ltm]}
 """
-
-
-@pytest.fixture(scope="session")
-def record():
-    """Write a file with a synthetic speaker on each channel. Even-numbered speakers are men."""
-
-    def write(file, *speakers, seconds=2):
-        rng = np.random.default_rng(zlib.crc32("/".join(file.parts[-3:]).encode()))
-        voices = [Voice.draw("mf"[n % 2], np.random.default_rng(n)) for n in speakers]
-        audio = np.stack([speak(voice, seconds, rng) for voice in voices], axis=1)
-        file.parent.mkdir(parents=True, exist_ok=True)
-        form = {"format": "NIST", "subtype": "ULAW"} if file.suffix == ".sph" else {}
-        soundfile.write(file, 0.5 * audio / np.abs(audio).max(), RATE, **form)
-
-    return write
 
 
 @pytest.fixture

@@ -1,0 +1,100 @@
+"""The `ivector` subsystem."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial, reduce
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+from pydantic import Field
+
+from spkver import Arrays, Recording, SpkverError, Subsystem, hookimpl
+from spkver.cepstral.background import Background
+from spkver.cepstral.frontend import FrontEnd
+from spkver.scoring.backend import Backend
+from spkver.storage import nest, unnest
+
+from .extractor import Extractor
+
+if TYPE_CHECKING:
+    from spkver import Stored, TrainingSet
+
+PARTS, BATCH = 16, 256
+
+
+class Ivector(Subsystem):
+    """I-vectors with LDA and PLDA, for training sets with many speakers."""
+
+    name = "ivector"
+    weight = 0.5
+
+    class Options(FrontEnd, Background, Backend):
+        pieces: int = Field(100_000, ge=10, description="The most 10 s pieces to train on.")
+        rank: int = Field(200, ge=1, le=1000, description="The i-vector's dimensions.")
+        passes: int = Field(4, ge=1, description="EM passes for the extractor.")
+        scoring: Literal["cosine", "plda"] = Field("plda", description="How vectors are compared.")
+
+    def train(self, data: TrainingSet) -> None:
+        options = self.options
+        if (trained := options.train_background(data, options.rate, options.features)) is None:
+            raise SpkverError("The training set has no speech. Check its audio.")
+        ubm, records, labels, _ = trained
+        size = -(-len(records) // PARTS)
+        parts = [records[start : start + size] for start in range(0, len(records), size)]
+        shape = *ubm.means.shape, max(1, min(options.rank, len(labels) // 4))
+        extractor = Extractor(0.02 * np.random.default_rng(data.seed).standard_normal(shape))
+        for _ in range(options.passes):
+            extractor = extractor.maximise(_add(data.map(partial(_expect, extractor), parts)))
+        backend = options.fit(np.vstack([*data.map(partial(_extract, extractor), parts)]), labels)
+        self.state = nest("ubm", ubm.arrays()) | nest("backend", backend)
+        self.state["loadings"] = extractor.loadings
+
+    def load(self, state: Arrays) -> None:
+        from spkver.cepstral.gmm import Gmm
+
+        self.state, self.backend = state, unnest("backend", state)
+        self.ubm, self.extractor = Gmm(**unnest("ubm", state)), Extractor(state["loadings"])
+
+    def enrol(self, recordings: Sequence[Recording]) -> Arrays | None:
+        from spkver.cepstral.gmm import centred_statistics
+
+        features = [frames for frames in map(self.options.features, recordings) if len(frames)]
+        if not features:
+            return None
+        statistics = [centred_statistics(self.ubm, f, self.options.sharpness) for f in features]
+        vectors = self.extractor.extract(*map(np.array, zip(*statistics, strict=True)))
+        return self.options.describe(self.backend, vectors)
+
+    def represent(self, recording: Recording) -> Arrays | None:
+        return self.enrol([recording])
+
+    def score(self, models: Sequence[Arrays], test: Arrays) -> np.ndarray:
+        return self.options.compare(self.backend, models, test)
+
+
+def _batches(records: list[Stored]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """The pieces' counts and sums, enough at a time for efficient matrix products."""
+    held: list[Arrays] = []
+    for record in records:
+        held.append(record.load() or {})
+        if record is records[-1] or sum(len(arrays["counts"]) for arrays in held) >= BATCH:
+            yield np.vstack([a["counts"] for a in held]), np.vstack([a["sums"] for a in held])
+            held = []
+
+
+def _add(results: Iterable[list[np.ndarray]]) -> list[np.ndarray]:
+    return reduce(lambda a, b: [x + y for x, y in zip(a, b, strict=True)], results)
+
+
+def _expect(extractor: Extractor, records: list[Stored]) -> list[np.ndarray]:
+    return _add(extractor.expect(*batch) for batch in _batches(records))
+
+
+def _extract(extractor: Extractor, records: list[Stored]) -> np.ndarray:
+    return np.vstack([extractor.extract(*batch) for batch in _batches(records)])
+
+
+@hookimpl
+def spkver_subsystems() -> list[type[Subsystem]]:
+    return [Ivector]
