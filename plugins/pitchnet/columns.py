@@ -32,8 +32,14 @@ def assign_columns(f0: np.ndarray, timbre: np.ndarray, power: np.ndarray) -> np.
     ):
         swapped = best_swaps(np.where(voiced[:, 1], 0, 1), coupling)
     f0 = np.where(swapped[:, None], f0[:, ::-1], f0)
-    energy = power @ (f0 > 0)
-    return f0[:, ::-1] if energy[1] > energy[0] else f0
+    return louder_first(f0, power)
+
+
+def louder_first(f0: np.ndarray, power: np.ndarray) -> np.ndarray:
+    """Order the columns by their mean power where they are alone. A few stray frames count less."""
+    alone = (f0 > 0) & (f0[:, ::-1] == 0)
+    loudness = power @ alone / (alone.sum(axis=0) + 0.1 * alone.sum() + 1)
+    return f0[:, ::-1] if loudness[1] > loudness[0] else f0
 
 
 def cluster_means(points: np.ndarray, second: np.ndarray) -> np.ndarray:
@@ -68,8 +74,10 @@ def best_swaps(evidence: np.ndarray, coupling: np.ndarray) -> np.ndarray:
     differences, carried = [], 0.0
     for own, link in zip(evidence.tolist(), links, strict=True):
         differences.append(difference := own + carried)
-        limit = abs(link)
-        carried = max(-limit, min(difference if link > 0 else -difference, limit))
+        if abs(difference) >= abs(link):
+            carried = link if difference > 0 else -link
+        else:
+            carried = difference if link > 0 else -difference
     flags, flag = [], False
     for difference, link in zip(differences[::-1], links[::-1], strict=True):
         flags.append(flag := difference < (link if flag else -link))

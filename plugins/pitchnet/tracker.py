@@ -38,12 +38,14 @@ def estimate_f0(audio: np.ndarray, talkers: int, floor: float, ceiling: float) -
 
 
 def run_blocks(network: Network, samples: np.ndarray, level: np.ndarray) -> Iterator[Outputs]:
-    """Blocks overlap by the network's reach, so their seams leave no trace."""
+    """The outputs, with voicing smoothed. Blocks overlap, so that their seams leave no trace."""
+    reach = network.reach + 1  # the smoothing looks one frame further
     for start in range(0, len(level), BLOCK):
-        first, end = max(start - network.reach, 0), start + BLOCK + network.reach
-        outputs = network(features(samples, level[first:end], first))
+        first, end = max(start - reach, 0), start + BLOCK + reach
+        pitch, voices, timbre = network(features(samples, level[first:end], first))
+        voices[1:-1] = 0.5 * voices[1:-1] + 0.25 * (voices[:-2] + voices[2:])
         own = slice(2 * (start - first), 2 * (start - first + BLOCK))
-        yield Outputs(*(part[own] for part in outputs))
+        yield Outputs(pitch[own], voices[own], timbre[own])
 
 
 def frame_f0(outputs: Outputs, floor: float, ceiling: float) -> np.ndarray:
