@@ -69,7 +69,7 @@ class Registry:
             for hook, kind in HOOKS.items():
                 for plugins in getattr(self._manager.hook, hook)():
                     for plugin in plugins:
-                        if not (issubclass(plugin, kind) and getattr(plugin, "name", "")):
+                        if not (issubclass(plugin, kind) and hasattr(plugin, "name")):
                             raise TypeError(f"{hook} must return named {kind.__name__} classes")
                         offered.append(plugin)
             return offered

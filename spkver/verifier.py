@@ -119,7 +119,8 @@ class Verifier:
         if voiceprint.system != self._exported.identity:
             raise SpkverError("This voiceprint was made with another system. Enrol again.")
         recording = self._recording(audio, rate, channel)
-        scores, quality = {}, {}
+        scores: dict[str, float] = {}
+        quality: dict[str, float] = {}
         for name, subsystem in self._system.subsystems.items():
             test, model = system.represent(subsystem, recording), voiceprint.models.get(name)
             (scores[name],), measures = system.score(subsystem, [model], test, recording.name)

@@ -24,11 +24,11 @@ class ContourModel(PitchModel):
     class Options(SupervectorOptions):
         pieces: int = Field(3000, ge=10, description="10 s pieces to train on, copies included.")
         sharpness: float = Field(1, gt=0, le=1, description="Below 1, posteriors are softened.")
-        relevance: float = Field(10, gt=0, description="MAP's relevance factor.")
-        rank: int = Field(60, ge=1, le=2000, description="The number of directions shrunk.")
-        between: float = Field(0.02, ge=0, le=1, description="The weight of speaker variation.")
-        power: float = Field(0.8, ge=0, description="How hard to shrink: 1 whitens.")
-        drift: float = Field(0.05, ge=0, description="A speaker's log F0 deviation over sessions.")
+        rank: int = Field(150, ge=1, le=2000, description="The number of directions shrunk.")
+        between: float = Field(0.1, ge=0, le=1, description="The weight of speaker variation.")
+        power: float = Field(1, ge=0, description="How hard to shrink: 1 whitens.")
+        discount: float = Field(0, ge=0, description="The most that a shared channel takes off.")
+        drift: float = Field(0.04, ge=0, description="A speaker's log F0 deviation over sessions.")
         min_frames: int = Field(20, ge=1, description="With fewer voiced frames, abstain.")
 
     def features(self, contour: Contour) -> np.ndarray:

@@ -22,6 +22,8 @@ class GmmUbm(Subsystem):
     weight = 5.0
 
     class Options(FrontEnd):
+        root: float = Field(0, ge=0, le=1, description="The power that compresses; 0 is the log.")
+        mean_frames: int = Field(300, ge=0, description="The mean subtraction window; 0 is all.")
         components: int = Field(256, ge=1, le=8192, description="Gaussians in the UBM.")
         train_hours: float = Field(20, gt=0, description="The most audio that trains it.")
         sample_frames: int = Field(300_000, ge=1000, description="Frames in the first EM passes.")

@@ -30,12 +30,10 @@ class Talkers(Subsystem):
     tracker: Tracker
 
     class Options(FrontEnd, SupervectorOptions):
-        window: float = Field(0.014, ge=0.005, le=0.1, description="The frame length in seconds.")
+        window: float = Field(0.018, ge=0.005, le=0.1, description="The frame length in seconds.")
         bands: int = Field(24, ge=2, le=128, description="The number of filters.")
-        cepstra: int = Field(18, ge=1, description="The number of coefficients.")
-        deltas: int = Field(1, ge=0, le=2, description="Orders of time derivatives to append.")
+        cepstra: int = Field(16, ge=1, description="The number of coefficients.")
         pieces: int = Field(3000, ge=10, description="10 s pieces to train on, copies included.")
-        overlaps: float = Field(0.25, ge=0, le=1, description="The share with a second talker.")
         tracker: str = Field("pitchnet", description="A tracker that can follow two talkers.")
         threshold: float = Field(
             0.5, ge=0, le=1, description="It runs where overlap is likelier than this."
@@ -56,7 +54,7 @@ class Talkers(Subsystem):
 
     def features(self, recording: Recording, _rng: object = None) -> np.ndarray:
         spectrum = self.options.analyse(recording.audio(self.options.rate))
-        return self._join(*spectrum, Contour.of([recording]))[0]
+        return self._join(spectrum, Contour.of([recording]))[0]
 
     def enrol(self, recordings: Sequence[Recording]) -> Arrays | None:
         return self.supervectors.enrol(np.vstack([*map(self.features, recordings)]))
@@ -64,11 +62,11 @@ class Talkers(Subsystem):
     def represent(self, recording: Recording) -> Arrays | None:
         spectrum = self.options.analyse(recording.audio(self.options.rate))
         contour = Contour.of([recording])
-        if (test := self.supervectors.represent(self._join(*spectrum, contour)[0])) is None:
+        if (test := self.supervectors.represent(self._join(spectrum, contour)[0])) is None:
             return None
         if test["overlap"] > self.options.threshold:
             f0 = f0_on_grid(recording.tracked_by(self.tracker), len(contour.f0))
-            voices = [self._join(*spectrum, Contour(f, lambda: contour.audio)) for f in f0.T]
+            voices = [self._join(spectrum, Contour(f, lambda: contour.audio)) for f in f0.T]
             # Where both speak, the one whose cycles repeat better dominates the frame.
             clarity = np.zeros((len(voices), len(f0)))
             for own, (frames, rows) in zip(clarity, voices, strict=True):
@@ -84,11 +82,12 @@ class Talkers(Subsystem):
         return (whole + np.max(apart, axis=0)) / 2 if apart else whole
 
     def _join(
-        self, cepstra: np.ndarray, speech: np.ndarray, contour: Contour
+        self, spectrum: tuple[np.ndarray, np.ndarray], contour: Contour
     ) -> tuple[np.ndarray, np.ndarray]:
         """The source features and cepstra of the frames that have both, and those frames."""
         from spkver.pitch.prosody import source_features
 
+        cepstra, speech = spectrum
         rows, spoken, voiced = np.intersect1d(
             np.flatnonzero(speech), np.flatnonzero(contour.f0), True, return_indices=True
         )

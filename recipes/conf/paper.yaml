@@ -8,7 +8,6 @@ gmm-ubm:
   high: 3600
   bands: 28
   knee: 700
-  root: 0
   flat: 0.5
   cepstra: 27
   c0: false

@@ -20,7 +20,7 @@ ScoreFiles = dict[Literal["dev", "eval"], Annotated[FilePath, AfterValidator(Pat
 
 class Fusion(Options):
     prior: float = Field(
-        0.1, gt=0, lt=1, description="The target prior at which weights are fitted."
+        0.5, gt=0, lt=1, description="The target prior at which weights are fitted."
     )
     quality: bool = Field(True, description="Let the weights depend on quality measures.")
     external: dict[str, ScoreFiles] = Field({}, description="Other systems' score files, by name.")

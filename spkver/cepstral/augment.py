@@ -55,7 +55,7 @@ def _transmit(audio: np.ndarray, rate: int, rng: np.random.Generator) -> np.ndar
     if rng.random() < 0.15:
         limit = rng.uniform(1.5, 4) * rms(audio)
         audio = np.clip(audio, -limit, limit)
-    if rng.random() < 0.1:
+    if rng.random() < 0.05:
         coded = io.BytesIO()
         soundfile.write(coded, at_peak(audio), rate, format="WAV", subtype="GSM610")
         coded.seek(0)

@@ -44,7 +44,7 @@ class Background(Options):
     copies: float = Field(4, ge=1, description="The most copies of one piece, itself included.")
     speeds: bool = Field(True, description="Make more speakers by changing the speed.")
     channels: float = Field(0.5, ge=0, le=1, description="The share of copies with a new channel.")
-    overlaps: float = Field(0.1, ge=0, le=1, description="The share with a second talker.")
+    overlaps: float = Field(0.2, ge=0, le=1, description="The share with a second talker.")
 
     def train_background(self, data: TrainingSet, rate: int, extract: Extract) -> Trained | None:
         """None if the training set gives next to no frames."""

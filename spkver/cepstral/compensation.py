@@ -11,7 +11,7 @@ from numba import njit
 from spkver.scoring.plda import class_means
 
 FULL_SCALE = 32767
-"""Vectors of at most unit length are kept as int16, which halves their size and the scoring time."""
+"""Vectors of at most unit length are kept as int16: half the size, and quicker to score."""
 
 
 def supervectors(
@@ -59,9 +59,8 @@ def as_model(vectors: np.ndarray, directions: np.ndarray, gains: np.ndarray) -> 
     """
     along = vectors @ directions.T
     lengths = shrunk_length(along, gains, (vectors**2).sum(axis=-1))
-    return (vectors - np.float32(along * (1 - gains**2)) @ directions) / np.float32(lengths)[
-        ..., None
-    ]
+    removed = (along * (1 - gains**2)).astype(np.float32) @ directions
+    return (vectors - removed) / np.asarray(lengths, np.float32)[..., None]
 
 
 def shrunk_length(along: np.ndarray, gains: np.ndarray, square: np.ndarray | float) -> np.ndarray:

@@ -19,7 +19,9 @@ def filter_bank(
 
     `flat` is the share of each slope that is cut off: 0 gives triangles, 0.5 trapezoids.
     """
-    centres, step = np.linspace(*np.log1p([low / knee, high / knee]), bands + 2, retstep=True)
+    centres, step = np.linspace(
+        np.log1p(low / knee), np.log1p(high / knee), bands + 2, retstep=True
+    )
     triangles = 1 - np.abs(np.log1p(hertz / knee)[:, None] - centres[1:-1]) / step
     return np.clip(triangles / (1 - flat), 0, 1).astype(np.float32)
 
@@ -36,7 +38,8 @@ def _analysis(
     used = filters.any(axis=1)
     angles = np.outer(np.arange(length // 2) + 0.5, 2 * np.pi * hertz[used] / rate)
     taper = np.hamming(length)[length // 2 :, None]
-    return np.float32(taper * np.cos(angles)), np.float32(taper * np.sin(angles)), filters[used]
+    cosines, sines = ((taper * wave(angles)).astype(np.float32) for wave in (np.cos, np.sin))
+    return cosines, sines, filters[used]
 
 
 def band_powers(

@@ -77,28 +77,48 @@ def log_joint(gmm: Gmm, frames: np.ndarray) -> Iterator[tuple[np.ndarray, np.nda
 
 def prune(joint: np.ndarray, beam: float, sharpness: float = 1) -> Posteriors:
     """Normalise each row of log densities over the components within `beam` of its best."""
-    joint -= joint.max(axis=1, keepdims=True)
-    kept = np.flatnonzero(joint > -beam)
-    weights = np.exp(joint.ravel()[kept] * np.float32(sharpness))
-    return Posteriors(*_normalise(kept, weights, *joint.shape), weights)
+    starts, components, weights = _within(joint, np.float32(beam))
+    weights *= np.float32(sharpness)
+    _normalise(starts, np.exp(weights, out=weights))
+    return Posteriors(starts, components, weights)
 
 
 @njit(cache=True, fastmath=True)
-def _normalise(
-    kept: np.ndarray, weights: np.ndarray, frames: int, width: int
-) -> tuple[np.ndarray, np.ndarray]:
-    starts, components = np.zeros(frames + 1, np.int32), np.empty(len(kept), np.int32)
-    end = 0
+def _within(joint: np.ndarray, beam: np.float32) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The kept components, and how far below the best each is. The scan has no branches."""
+    frames, width = joint.shape
+    starts = np.zeros(frames + 1, np.int32)
+    components, gaps = np.empty(joint.size + 1, np.uint16), np.empty(joint.size, np.float32)
+    end = np.uint64(0)
     for t in range(frames):
-        total = np.float32(0)
-        while end < len(kept) and kept[end] < (t + 1) * width:
-            components[end] = kept[end] - t * width
-            total += weights[end]
-            end += 1
+        row = joint[t]
+        best = _maximum(row)
+        bound, start = best - beam, end
+        for c in range(width):
+            components[end] = c
+            end += np.uint64(row[c] >= bound)
+        for k in range(start, end):
+            gaps[k] = row[components[k]] - best
         starts[t + 1] = end
-        for k in range(starts[t], end):
-            weights[k] /= total
-    return starts, components
+    return starts, components[:end], gaps[:end]
+
+
+@njit(cache=True, fastmath=True)
+def _maximum(row: np.ndarray) -> np.float32:
+    """Compared as integers of the same order, which the compiler vectorises, unlike floats."""
+    bits, best = row.view(np.int32), np.int32(-(2**31))
+    for c in range(len(bits)):
+        best = max(best, np.int32(bits[c] ^ ((bits[c] >> 31) & 0x7FFFFFFF)))
+    return np.int32(best ^ ((best >> 31) & 0x7FFFFFFF)).view(np.float32)
+
+
+@njit(cache=True, fastmath=True)
+def _normalise(starts: np.ndarray, weights: np.ndarray) -> None:
+    for t in range(len(starts) - 1):
+        own = weights[starts[t] : starts[t + 1]]
+        scale = np.float32(1) / own.sum()
+        for k in range(len(own)):
+            own[k] *= scale
 
 
 @njit(cache=True, fastmath=True)
@@ -162,7 +182,7 @@ def seed_gmm(frames: np.ndarray, components: int, rng: np.random.Generator) -> G
     """Means at random frames, each with the variance of all the frames."""
     chosen = rng.choice(len(frames), components, replace=len(frames) < components)
     variances = np.tile(frames.var(axis=0, dtype=np.float64) + 1e-6, (components, 1))
-    return Gmm(np.full(components, 1 / components), np.float64(frames[chosen]), variances)
+    return Gmm(np.full(components, 1 / components), frames[chosen].astype(float), variances)
 
 
 def train_em(gmm: Gmm, expect: Callable[[Gmm], np.ndarray], iterations: int) -> Gmm:

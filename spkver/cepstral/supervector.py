@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from spkver.runner.training import TrainingSet
 
 MAX_COHORT = 256
+CHANNEL_DIRECTIONS = 50
 SCALE = 100
 """Scores are in hundredths of a cosine."""
 log = logging.getLogger(__name__)
@@ -28,6 +29,9 @@ class SupervectorOptions(Background):
     rank: int = Field(200, ge=1, le=2000, description="The number of directions that are shrunk.")
     between: float = Field(0.2, ge=0, le=1, description="The weight of speaker variation in them.")
     power: float = Field(1.3, ge=0, description="How hard to shrink: 1 whitens, 0 leaves alone.")
+    discount: float = Field(
+        4, ge=0, description="The most that a shared channel takes off a score."
+    )
     cohort: int = Field(40, ge=0, description="The nearest speakers in s-norm; 0 turns it off.")
 
 
@@ -66,7 +70,11 @@ def train_supervectors(
 
 
 class Supervectors:
-    """The cosine between compensated supervectors, less each side's likeness to the cohort."""
+    """The cosine between compensated supervectors, less each side's likeness to the cohort.
+
+    A shared channel makes two recordings alike even outside the shrunk directions. How far they
+    agree inside the strongest of those measures it, and is discounted.
+    """
 
     def __init__(self, options: SupervectorOptions, state: Arrays) -> None:
         from spkver.cepstral.gmm import Gmm
@@ -84,7 +92,7 @@ class Supervectors:
             self._directions = self.state["directions"] / np.float32(FULL_SCALE)
         vector = test["vector"] / np.float32(FULL_SCALE)
         model = quantise(as_model(vector, self._directions, self.state["gains"]))
-        return {"vector": model, "likeness": test["likeness"]}
+        return {"vector": model, "likeness": test["likeness"], "channel": test["channel"]}
 
     def represent(self, frames: np.ndarray, weights: np.ndarray | None = None) -> Arrays | None:
         """A test, in which each frame counts as much as its weight."""
@@ -107,14 +115,15 @@ class Supervectors:
             "vector": vector,
             "length": np.array(length),
             "likeness": np.array(likeness, float),
+            "channel": unit((along * state["gains"])[:CHANNEL_DIRECTIONS]).astype(np.float32),
             "frames": np.array(len(frames)),
             "overlap": np.array(overlap_probability(state["overlap"], counts)),
         }
 
-    @staticmethod
-    def score(models: Sequence[Arrays], test: Arrays) -> np.ndarray:
+    def score(self, models: Sequence[Arrays], test: Arrays) -> np.ndarray:
         from spkver.cepstral.compensation import products
 
         cosines = products(np.array([model["vector"] for model in models]), test["vector"])
         likeness = np.array([model["likeness"] for model in models]) + test["likeness"]
-        return SCALE * (cosines / test["length"] - likeness)
+        shared = np.array([model["channel"] for model in models]) @ test["channel"]
+        return SCALE * (cosines / test["length"] - likeness) - self.options.discount * shared

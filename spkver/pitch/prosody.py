@@ -56,7 +56,7 @@ def _source_fits(contour: Contour) -> tuple[list[Fit], np.ndarray, np.ndarray]:
 def _fit_all(contour: Contour, fits: list[Fit]) -> np.ndarray:
     if not len(rows := np.flatnonzero(contour.f0)):
         return np.zeros((0, sum(len(degrees) for *_, degrees in fits)), np.float32)
-    return np.hstack([_fit(np.float64(v), rows, _legendre(w)[degrees]) for v, w, degrees in fits])
+    return np.hstack([_fit(v.astype(float), rows, _legendre(w)[degrees]) for v, w, degrees in fits])
 
 
 @cache

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 @dataclass(frozen=True, init=False, eq=False)
 class PitchTrack:
-    """`times` (frames,) holds frame centres in seconds; `f0` (frames, talkers) Hz, 0 if unvoiced."""
+    """`times` (frames,) are frame centres in seconds; `f0` (frames, talkers) is Hz, or 0."""
 
     times: np.ndarray
     f0: np.ndarray

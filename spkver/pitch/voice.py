@@ -36,7 +36,7 @@ def cycle_measures(audio: np.ndarray, centres: np.ndarray, periods: np.ndarray) 
 
 
 @njit(cache=True, fastmath=True, inline="always")
-def _dot(a: np.ndarray, b: np.ndarray) -> float:
+def _dot(a: np.ndarray, b: np.ndarray) -> np.float32:
     total = np.float32(1e-12)
     for i in range(len(a)):
         total += a[i] * b[i]
@@ -45,10 +45,10 @@ def _dot(a: np.ndarray, b: np.ndarray) -> float:
 
 @njit(cache=True, fastmath=True)
 def _match(cycle: np.ndarray, nearby: np.ndarray) -> tuple[float, float, float]:
-    """The shift from `SEARCH` at which `nearby` is most like `cycle`; the correlation; its power."""
+    """Where `nearby` is most like `cycle`, counting from `SEARCH`; how alike; and its power."""
     best, peak, left, right, previous = 0, -np.inf, 0.0, 0.0, 0.0
     for shift in range(2 * SEARCH + 1):
-        product = _dot(cycle, nearby[shift:])
+        product = float(_dot(cycle, nearby[shift:]))
         if product > peak:
             best, peak, left = shift, product, previous
         elif shift == best + 1:
@@ -59,5 +59,5 @@ def _match(cycle: np.ndarray, nearby: np.ndarray) -> tuple[float, float, float]:
         fraction = (right - left) / (2 * (2 * peak - left - right) + 1e-20)
         peak += (right - left) * fraction / 4
     other = nearby[best : best + len(cycle)]
-    power = _dot(other, other)
+    power = float(_dot(other, other))
     return best + fraction - SEARCH, peak / np.sqrt(power * np.float64(_dot(cycle, cycle))), power

@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from concurrent.futures import CancelledError
 from contextlib import ExitStack
 from functools import cache
+from itertools import count
 from pathlib import Path
 from typing import Any
 
 from spkver.errors import SpkverError
 from spkver.registry import Registry
 from spkver.runner.config import read_yaml
-from spkver.runner.executor import Executor
+from spkver.runner.executor import POLL_SECONDS, Executor
 from spkver.runner.fingerprint import CORE, package_digest, plugin_source
 
 try:
@@ -22,7 +23,7 @@ except ImportError:
 QUEUES = {"slurm": "SLURMCluster", "sge": "SGECluster", "pbs": "PBSCluster"}
 LOOPBACK = "127.0.0.1:0"
 """For Dask's status pages, which it always serves, and without authentication."""
-CONNECT_SECONDS, REMIND_SECONDS = 10, 30
+CONNECT_SECONDS, REMINDER_POLLS = 10, 150
 log = logging.getLogger(__name__)
 
 
@@ -42,8 +43,21 @@ class ClusterExecutor(Executor):
         if self._client is None:
             self._client = self._connect()
         self.window = 4 * max(self.jobs, sum(self._client.nthreads().values()))
-        future = self._client.submit(_on_worker, _installed_code(), self.scratch, *call, pure=False)
-        return _Future(future, self._client)
+        return self._client.submit(_on_worker, _installed_code(), self.scratch, *call, pure=False)
+
+    def result(self, future: Any) -> Any:
+        for polls in count(1):
+            try:
+                return (
+                    future.result(POLL_SECONDS) if future.status == "pending" else future.result()
+                )
+            except CancelledError:
+                raise SpkverError("The connection to the Dask scheduler was lost.") from None
+            except TimeoutError:
+                if future.status == "error":
+                    return future.result()
+                if polls % REMINDER_POLLS == 0 and not self._client.nthreads():
+                    log.info("Waiting: the cluster has no workers at the moment.")
 
     def recover(self) -> None:
         """Dask replaces dead workers itself."""
@@ -86,24 +100,6 @@ class ClusterExecutor(Executor):
         self._resources.enter_context(cluster)
         cluster.adapt(minimum=self.jobs, maximum=self.jobs)  # Replaces jobs whose time runs out.
         return cluster
-
-
-class _Future:
-    def __init__(self, future: Any, client: Any) -> None:
-        self.future, self.client = future, client
-
-    def result(self) -> Any:
-        while True:
-            try:
-                distributed.wait(self.future, timeout=REMIND_SECONDS)
-                return self.future.result()
-            except CancelledError:
-                raise SpkverError("The connection to the Dask scheduler was lost.") from None
-            except TimeoutError:
-                if self.future.done():
-                    return self.future.result()
-                if not self.client.nthreads():
-                    log.info("Waiting: the cluster has no workers at the moment.")
 
 
 def _is_file(spec: str) -> bool:

@@ -11,7 +11,7 @@ import uuid
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import suppress
 from functools import lru_cache
@@ -27,7 +27,7 @@ from spkver.importing import import_file
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-RETRIES = 2
+RETRIES, POLL_SECONDS = 2, 0.2
 log = logging.getLogger(__name__)
 
 
@@ -49,6 +49,10 @@ class Executor(ABC):
     @abstractmethod
     def submit(self, *call: Any) -> Any:
         """A future for `call[0](*call[1:])`, starting the workers if need be."""
+
+    @abstractmethod
+    def result(self, future: Any) -> Any:
+        """Wait for a future."""
 
     @abstractmethod
     def recover(self) -> None:
@@ -100,7 +104,7 @@ class Executor(ABC):
             try:
                 while len(running) < min(self.window, len(items) - index):
                     running.append(start(index + len(running)))
-                result = running.popleft().result()
+                result = self.result(running.popleft())
             except self.lost:
                 running.clear()
                 result = self._retry_alone(start, index, _trail(job, index))
@@ -112,7 +116,7 @@ class Executor(ABC):
             log.warning("A worker died. Retrying its work.")
             self.recover()
             with suppress(self.lost):
-                return start(index).result()
+                return self.result(start(index))
         culprit = last_words(trail) or "the same work"
         raise SpkverError(f"A worker crashed, or ran out of memory, each time it ran {culprit}.")
 
@@ -132,6 +136,12 @@ class LocalExecutor(Executor):
             context = multiprocessing.get_context("spawn")
             self._pool = ProcessPoolExecutor(self.jobs, context, _start_local_worker)
         return self._pool.submit(*call)
+
+    def result(self, future: Any) -> Any:
+        # Polars installs a Ctrl-C handler that would never wake a wait without a time limit.
+        while not wait([future], POLL_SECONDS).done:
+            pass
+        return future.result()
 
     def recover(self) -> None:
         self.close()

@@ -45,7 +45,7 @@ class Experiment:
         self.path, self.recipe, self.allow_commands = path.resolve(), recipe, allow_commands
         self.corpus = corpus.resolve() if corpus else None
         self.registry, self.ledger = Registry(plugin_files), Ledger(self.path)
-        schemas = {}
+        schemas: dict[str, Any] = {}
         for stage in recipe.stages:
             schemas |= getattr(stage.module, "OPTIONS", {})
         general = {key: value for key, value in config.items() if key in General.model_fields}

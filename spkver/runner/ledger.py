@@ -4,6 +4,7 @@ import json
 import shutil
 import time
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -119,6 +120,9 @@ class Ledger:
         for file in record.files:
             if not any(overlap(file, path) for path in spare) and self._inside(file):
                 (self.root / file).unlink(missing_ok=True)
+                with suppress(OSError):  # Folders go only once they are empty.
+                    for folder in PurePosixPath(file).parents[:-1]:
+                        (self.root / folder).rmdir()
         self._file(record).unlink(missing_ok=True)
         del self.records[record.stage, record.task]
 

@@ -27,7 +27,7 @@ class RecipeFile(Options):
     description: str = ""
     stages: dict[str, str] = Field(min_length=1)
     """Each stage's name and script, in order. A script lies in the recipe or in `steps/`."""
-    options: dict[str, Any] = {}
+    options: dict[str, Any] = Field(default_factory=dict)
     """Defaults, which go on top of the default system."""
 
 
@@ -44,7 +44,7 @@ class Stage:
 
     @cached_property
     def module(self) -> ModuleType:
-        """It defines `plan(exp)`, which yields Tasks, and may define `OPTIONS = {section: type}`."""
+        """It defines `plan(exp)`, which yields Tasks, and perhaps `OPTIONS = {section: type}`."""
         with self.blame():
             module = import_file(self.script)
         if not hasattr(module, "plan"):

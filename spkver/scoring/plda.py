@@ -13,10 +13,10 @@ def class_means(vectors: np.ndarray, labels: np.ndarray) -> np.ndarray:
 def diagonalise(
     vectors: np.ndarray, labels: np.ndarray, shrinkage: float
 ) -> tuple[np.ndarray, np.ndarray]:
-    """A (dimensions, dimensions) transform, and the between-class variances after it, largest first.
+    """A square transform, and the between-class variances after it, largest first.
 
     After it the within-class covariance is the identity and the between-class one is diagonal.
-    `shrinkage` moves both towards a multiple of the identity, as a few speakers span few directions.
+    `shrinkage` moves both towards a multiple of the identity, as few speakers span few directions.
     """
     means, size = class_means(vectors, labels), vectors.shape[1]
     residuals, spread = vectors - means[labels], means - means.mean(axis=0)

@@ -10,7 +10,7 @@ def trial_speakers(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The speaker of each trial's model and of its test, numbered from 0.
 
-    `model` and `test` are (trials,) indices. Whatever a chain of target trials joins is one speaker.
+    `model` and `test` are (trials,) indices. What a chain of target trials joins is one speaker.
     """
     test = test.astype(np.int64) + int(model.max()) + 1
     size = int(test.max()) + 1

@@ -67,7 +67,8 @@ def fuse(
     measures = inputs[teacher].measures if teacher and quality else []
     subsystems = [exp.system.subsystems[member] for member in members]
     hints = [(s.weight / len(members), s.neutral) for s in subsystems] + [(0, 0)] * len(external)
-    fallback = fixed_fusion(*np.array(hints).T, len(measures))
+    weights, centres = np.array(hints).T
+    fallback = fixed_fusion(weights, centres, len(measures))
 
     fusion = alone = None
     method, fused = UNCALIBRATED, {}

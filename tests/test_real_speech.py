@@ -1,0 +1,35 @@
+"""Error rates on the `phone` corpus, against the paper's and the peers'."""
+
+import json
+
+import pytest
+
+CONDITIONS = ("matched", "mismatched", "overlapped")
+
+
+@pytest.fixture
+def results(cli, corpora, tmp_path):
+    def run(system):
+        cli("run", "kaldi", "--corpus", corpora / "phone", "--exp", tmp_path, "--system", system)
+        return json.loads((tmp_path / "report/metrics.json").read_text())["eval"]
+
+    return run
+
+
+def within(results, name, *limits):
+    eers = [100 * results["conditions"][condition][name]["eer"] for condition in CONDITIONS]
+    return all(eer <= limit for eer, limit in zip(eers, limits, strict=False))
+
+
+def test_the_paper_system_reproduces_the_paper(results):
+    paper = results("paper")
+    assert paper["trials"] == 95_764
+    assert within(paper, "pitch", 33, 33)
+    assert within(paper, "cepstral", 8.5, 22)
+
+
+def test_the_default_system_beats_the_best_peer_and_is_calibrated(results):
+    default = results("default")
+    assert within(default, "fused", 4.0, 9.2, 19.1)
+    assert within(default, "pitch", 17, 17)
+    assert default["all"]["fused"]["cllr"] - default["all"]["fused"]["min_cllr"] <= 0.06
