@@ -25,6 +25,7 @@ from .runner.shards import Stored as Stored
 from .runner.training import TrainingSet as TrainingSet
 
 # Writing a stage script
+from .errors import suggest as suggest
 from .runner.experiment import Experiment as Experiment
 from .runner.shards import open_store as open_store
 from .runner.task import Task as Task
@@ -37,4 +38,5 @@ from . import pitch as pitch
 from . import scoring as scoring
 from . import stages as stages
 from . import storage as storage
+from . import system as system
 from . import testing as testing

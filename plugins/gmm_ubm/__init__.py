@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 class GmmUbm(Subsystem):
-    """The mean log-likelihood ratio of a test's frames (Reynolds, Quatieri and Dunn, 2000)."""
+    """The mean log-likelihood ratio of a test's frames."""
 
     name = "gmm-ubm"
     weight = 5.0

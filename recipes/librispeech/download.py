@@ -11,8 +11,7 @@ from filelock import FileLock
 from rich.console import Console
 from rich.progress import DownloadColumn, Progress
 
-from spkver import SpkverError
-from spkver.errors import suggest
+from spkver import SpkverError, suggest
 
 log = logging.getLogger("spkver.recipe")
 # Each subset's resource number at OpenSLR, and its archive's checksum.

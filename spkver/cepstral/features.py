@@ -6,7 +6,7 @@ import numpy as np
 from numba import njit
 
 FRAME_RATE = 100
-BLOCK = 512
+BLOCK = 256
 FLOOR = 1e-9
 """Added to band powers: about the noise of 16-bit samples."""
 AGC_FRAMES, AGC_STRENGTH = 40, 0.7
@@ -30,16 +30,11 @@ def filter_bank(
 def _analysis(
     rate: int, window: float, bands: int, low: float, high: float, knee: float, flat: float
 ) -> tuple[np.ndarray, ...]:
-    """The windowed cosines and sines of the bins that the filters use, and the filters."""
+    """The window and the filters."""
     length = 2 * round(window * rate / 2)
     size = 1 << (length - 1).bit_length()
-    hertz = np.arange(size // 2 + 1) * rate / size
-    filters = filter_bank(hertz, bands, low, high, knee, flat)
-    used = filters.any(axis=1)
-    angles = np.outer(np.arange(length // 2) + 0.5, 2 * np.pi * hertz[used] / rate)
-    taper = np.hamming(length)[length // 2 :, None]
-    cosines, sines = ((taper * wave(angles)).astype(np.float32) for wave in (np.cos, np.sin))
-    return cosines, sines, filters[used]
+    filters = filter_bank(np.fft.rfftfreq(size, 1 / rate), bands, low, high, knee, flat)
+    return (size * np.hamming(length)).astype(np.float32), filters
 
 
 def band_powers(
@@ -52,48 +47,41 @@ def band_powers(
     flat: float = 0,
     window: float = 0.025,
 ) -> np.ndarray:
-    """(frames, bands) filter-bank powers of pre-emphasised, Hamming-windowed audio.
-
-    A frame's even and odd halves meet only cosines and only sines. Two half-size matrix products
-    then give its spectrum, in less time than an FFT takes.
-    """
-    cosines, sines, filters = _analysis(rate, window, bands, low, high, knee, flat)
-    hop, half = rate // FRAME_RATE, len(cosines)
+    """(frames, bands) filter-bank powers of pre-emphasised, Hamming-windowed audio."""
+    taper, filters = _analysis(rate, window, bands, low, high, knee, flat)
+    hop, audio = rate // FRAME_RATE, np.ascontiguousarray(audio, np.float32)
     powers = np.empty((len(audio) // hop, bands), np.float32)
-    even, odd = np.empty((2, BLOCK, half), np.float32)
-    audio = np.ascontiguousarray(audio, np.float32)
+    frames = np.zeros((BLOCK, 2 * len(filters) - 2), np.float32)
     for start in range(0, len(powers), BLOCK):
-        count = min(BLOCK, len(powers) - start)
-        _fold(audio, start * hop + hop // 2, hop, even[:count], odd[:count])
-        spectrum = _add_squares(even[:count] @ cosines, odd[:count] @ sines)
-        np.matmul(spectrum, filters, out=powers[start : start + count])
+        block = frames[: len(powers) - start]
+        _cut_frames(audio, start * hop + hop // 2 - len(taper) // 2, hop, taper, block)
+        # Only with a norm does numpy stay in single precision. The taper makes up for it.
+        spectrum = np.fft.rfft(block, norm="forward")
+        np.matmul(_squared(spectrum), filters, out=powers[start : start + BLOCK])
     return powers
 
 
 @njit(cache=True, fastmath=True)
-def _fold(audio: np.ndarray, centre: int, hop: int, even: np.ndarray, odd: np.ndarray) -> None:
-    frames, half = even.shape
-    first, size = centre - half, (frames - 1) * hop + 2 * half
-    forward = np.zeros(size, np.float32)
-    begin, end = max(first, 1), min(first + size, len(audio))
-    now, before, inside = audio[begin:end], audio[begin - 1 : end], forward[begin - first :]
+def _cut_frames(
+    audio: np.ndarray, first: int, hop: int, taper: np.ndarray, out: np.ndarray
+) -> None:
+    emphasised = np.zeros((len(out) - 1) * hop + len(taper), np.float32)
+    begin, end = max(first, 1), min(first + len(emphasised), len(audio))
+    now, before, inside = audio[begin:end], audio[begin - 1 : end], emphasised[begin - first :]
     for i in range(end - begin):
         inside[i] = now[i] - np.float32(0.97) * before[i]
-    backward = forward[::-1].copy()
-    for frame in range(frames):
-        middle = frame * hop + half
-        right, left = forward[middle:], backward[size - middle :]
-        for i in range(half):
-            even[frame, i] = right[i] + left[i]
-            odd[frame, i] = right[i] - left[i]
+    for frame in range(len(out)):
+        samples = emphasised[frame * hop :]
+        for i in range(len(taper)):
+            out[frame, i] = samples[i] * taper[i]
 
 
 @njit(cache=True, fastmath=True)
-def _add_squares(real: np.ndarray, imaginary: np.ndarray) -> np.ndarray:
-    a, b = real.ravel(), imaginary.ravel()
-    for i in range(len(a)):
-        a[i] = a[i] * a[i] + b[i] * b[i]
-    return real
+def _squared(spectrum: np.ndarray) -> np.ndarray:
+    values, squares = spectrum.ravel(), np.empty(spectrum.size, np.float32)
+    for i in range(len(values)):
+        squares[i] = values[i].real * values[i].real + values[i].imag * values[i].imag
+    return squares.reshape(spectrum.shape)
 
 
 @cache

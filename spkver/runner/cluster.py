@@ -1,9 +1,10 @@
 """The executor for Dask: a running scheduler, or jobs that we submit to Slurm, SGE or PBS."""
 
 import logging
+import shutil
 from collections.abc import Sequence
 from concurrent.futures import CancelledError
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import cache
 from itertools import count
 from pathlib import Path
@@ -77,8 +78,10 @@ class ClusterExecutor(Executor):
     def _start_queue(self, kind: str, settings: dict[str, Any]) -> Any:
         import dask_jobqueue
 
-        credentials = self.scratch / "credentials"
-        credentials.mkdir(mode=0o700, exist_ok=True)
+        # Dask deletes the files itself, as late as at exit. Those of a killed run go here.
+        credentials = self.scratch.with_name("credentials")
+        shutil.rmtree(credentials, ignore_errors=True)
+        credentials.mkdir(mode=0o700)
         hidden = {"dashboard_address": LOOPBACK, "dashboard": False}
         quiet = ["--no-dashboard", "--dashboard-address", LOOPBACK]
         defaults = {
@@ -89,17 +92,29 @@ class ClusterExecutor(Executor):
             "security": True,
             "protocol": "tls://",
             "shared_temp_directory": str(credentials),
-            "n_workers": self.jobs,
             "scheduler_options": hidden | (settings.get("scheduler_options") or {}),
             "worker_extra_args": [*(settings.get("worker_extra_args") or []), *quiet],
         }
         try:
             cluster = getattr(dask_jobqueue, QUEUES[kind])(**defaults | settings | ours)
+            self._resources.callback(_shut_down, cluster)
+            cluster.sync(_submit_jobs, cluster, self.jobs)
         except (ValueError, TypeError, RuntimeError, OSError) as error:
             raise SpkverError(f"{self.spec}: cannot start the {kind} cluster: {error}") from error
-        self._resources.enter_context(cluster)
         cluster.adapt(minimum=self.jobs, maximum=self.jobs)  # Replaces jobs whose time runs out.
         return cluster
+
+
+async def _submit_jobs(cluster: Any, workers: int) -> None:
+    """Awaiting the cluster raises the queue's refusal, which `scale` alone would only log."""
+    logging.getLogger("tornado.application").disabled = True
+    cluster.scale(workers)
+    await cluster
+
+
+def _shut_down(cluster: Any) -> None:
+    with suppress(AssertionError):  # Dask's last check, which a job that was refused fails.
+        cluster.close()
 
 
 def _is_file(spec: str) -> bool:

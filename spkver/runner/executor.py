@@ -162,6 +162,8 @@ def _start_local_worker() -> None:
         parent.join()
         os._exit(1)
 
+    # Freeing one large block makes glibc keep smaller ones, instead of faulting them in anew.
+    bytes(30 << 20)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=die_with_parent, daemon=True).start()
 

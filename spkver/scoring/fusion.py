@@ -9,7 +9,7 @@ from itertools import combinations_with_replacement
 import numpy as np
 
 FOLDS = 5
-PENALTY = 5e-3
+PENALTY = 1e-3
 """The ridge on standardised inputs, against a mean loss of about 1."""
 MIN_TRIALS = 5
 """The fewest targets, and nontargets, that weights are trained on."""

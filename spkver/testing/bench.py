@@ -33,6 +33,9 @@ class _ThisProcess(Executor):
         future.set_result(call[0](*call[1:]))
         return future
 
+    def result(self, future: Any) -> Any:
+        return future.result()
+
     def recover(self) -> None:
         """There is no worker to lose."""
 

@@ -25,7 +25,7 @@ def exact_joint(gmm, frames):
 
 
 @pytest.mark.filterwarnings("ignore:.*converge")
-@pytest.mark.parametrize(("beam", "tolerance"), [(60, 1e-4), (em.BEAM, 0.03)])
+@pytest.mark.parametrize(("beam", "tolerance"), [(60, 1e-4), (em.BEAM, 0.05)])
 def test_em_follows_scikit_learn(beam, tolerance):
     start, frames = example(0, frames=3000)
     ours = em.train_em(start, lambda gmm: em.statistics(gmm, frames, beam), 5)

@@ -15,6 +15,13 @@ echo $! | tee -a "$(dirname "$0")/jobs"
 """
 
 
+def put_on_path(lab, **scripts):
+    for name, script in scripts.items():
+        (lab.root / name).write_text(script)
+        (lab.root / name).chmod(0o755)
+    lab.env["PATH"] = f"{lab.root}{os.pathsep}{lab.env['PATH']}"
+
+
 @pytest.fixture
 def scheduler(lab):
     """The address of a real scheduler with two workers, all on loopback."""
@@ -51,10 +58,7 @@ def test_dask_survives_a_killed_worker_and_names_a_failing_plugin(
 
 def test_a_queue_that_we_start_uses_tls_and_is_shut_down(lab, reference, read_scores):
     """Stand-ins for sbatch and scancel run the job scripts on this machine."""
-    for name, script in (("sbatch", SBATCH), ("scancel", "#!/bin/bash\nkill -- -$1\n")):
-        (lab.root / name).write_text(script)
-        (lab.root / name).chmod(0o755)
-    lab.env["PATH"] = f"{lab.root}{os.pathsep}{lab.env['PATH']}"
+    put_on_path(lab, sbatch=SBATCH, scancel="#!/bin/bash\nkill -- -$1\n")
     (lab.root / "slurm.yaml").write_text(
         "jobqueue:\n  slurm:\n    cores: 1\n    memory: 2GB\n"
         "    scheduler-options: {host: 127.0.0.1}\n"
@@ -64,7 +68,7 @@ def test_a_queue_that_we_start_uses_tls_and_is_shut_down(lab, reference, read_sc
     job = (lab.root / "job.sh").read_text()
     assert "tls://127.0.0.1" in job
     assert "--tls-key" in job
-    assert not list(lab.exp.rglob("*credentials*"))
+    assert not list(lab.exp.glob(".spkver/credentials/*"))
     workers = [int(pid) for pid in set(lab.calls())]
 
     def running(process):
@@ -75,8 +79,16 @@ def test_a_queue_that_we_start_uses_tls_and_is_shut_down(lab, reference, read_sc
 
 @pytest.mark.parametrize(
     ("text", "message"),
-    [("lsf: {cores: 1}", "slurm, sge, pbs"), ("slurm: {cores: 1}", "memory")],
+    [
+        ("lsf: {cores: 1}", "slurm, sge, pbs"),
+        ("slurm: {cores: 1}", "memory"),
+        (
+            "slurm: {cores: 1, memory: 1GB, scheduler_options: {host: 127.0.0.1}}",
+            "no such partition",
+        ),
+    ],
 )
 def test_a_wrong_queue_file_is_explained(lab, text, message):
+    put_on_path(lab, sbatch="#!/bin/sh\necho no such partition >&2; exit 1")
     (lab.root / "queue.yaml").write_text(text)
     assert message in lab.run("--cluster", lab.root / "queue.yaml", ok=False).stderr

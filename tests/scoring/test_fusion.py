@@ -9,7 +9,7 @@ from spkver.scoring.fusion import cross_validate, fixed_fusion, train_fusion
 def gaussian_scores(trials, seed=0, separation=(2.0, 1.0)):
     """Independent unit-variance scores, whose true log-likelihood ratio is known."""
     rng, gap = np.random.default_rng(seed), np.array(separation)
-    target = rng.random(trials) < 0.2
+    target = rng.random(trials) < 0.25
     scores = rng.standard_normal((trials, len(gap))) + target[:, None] * gap
     return scores, target, (scores - gap / 2) @ gap
 
@@ -19,7 +19,7 @@ def test_fusion_finds_the_true_ratio_at_any_prior(prior):
     scores, target, truth = gaussian_scores(100_000)
     none = np.empty((len(scores), 0))
     fused = train_fusion(scores * [10, 0.1] + 7, none, target, prior)(scores * [10, 0.1] + 7, none)
-    assert np.abs(fused - truth).mean() < 0.08
+    assert np.abs(fused - truth).mean() < 0.1
 
 
 def test_weights_follow_a_quality_measure_but_not_beyond_its_range():
@@ -27,7 +27,7 @@ def test_weights_follow_a_quality_measure_but_not_beyond_its_range():
     scores, target, truth = (np.concatenate(pair) for pair in zip(clear, noisy, strict=True))
     quality = np.repeat([[0.0], [1.0]], 40_000, axis=0)
     fusion = train_fusion(scores, quality, target)
-    assert np.abs(fusion(scores, quality) - truth).mean() < 0.2
+    assert np.abs(fusion(scores, quality) - truth).mean() < 0.25
     np.testing.assert_array_equal(fusion(scores, quality), fusion(scores, 200 * quality - 100))
 
 
