@@ -1,4 +1,4 @@
-"""Time, memory and disk of the default system on `phone` repeated under new ids, and on a sparse list.
+"""Time, memory and disk on a sparse trial list, and on `phone` repeated under new ids.
 
     python benchmarks/scale.py WORK [COPIES]
 

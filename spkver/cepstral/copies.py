@@ -85,6 +85,4 @@ class Copier:
 
 def _moved(recording: Recording, start: float, end: float, speed: float) -> PitchTrack:
     """The stored track of a stretch, at a new speed: far cheaper than tracking the copy."""
-    track = recording.track
-    inside = slice(*np.searchsorted(track.times, [start, end]))
-    return PitchTrack((track.times[inside] - start) / speed, track.f0[inside] * speed)
+    return recording.track.excerpt(start, end, speed)

@@ -36,3 +36,8 @@ class PitchTrack:
         if not len(self.times):
             return np.zeros((len(times), self.talkers), np.float32)
         return self.f0[np.searchsorted((self.times[1:] + self.times[:-1]) / 2, times)]
+
+    def excerpt(self, start: float, end: float, speed: float = 1) -> "PitchTrack":
+        """The track of the audio from `start` to `end` seconds, played `speed` times as fast."""
+        inside = slice(*np.searchsorted(self.times, [start, end]))
+        return PitchTrack((self.times[inside] - start) / speed, self.f0[inside] * speed)

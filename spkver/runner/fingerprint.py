@@ -49,9 +49,17 @@ def source_digest(files: Iterable[Path]) -> str:
     return digest([(file.name, checksum(file)) for file in files])
 
 
+def script_digest(file: Path, unrelated: Iterable[Path] = ()) -> str:
+    """A lone file's source, with its neighbours' if it has a relative import."""
+    neighbours = set(file.parent.glob("*.py")) if b"from ." in file.read_bytes() else set()
+    return source_digest([file, *sorted(neighbours - {file, *unrelated})])
+
+
 @cache
 def package_digest(path: Path) -> str:
-    """The source and data of a package's folder or of one file, without caches."""
+    """The source and data of a package's folder or of one module, without caches."""
+    if path.is_file():
+        return script_digest(path)
     return source_digest(
         file
         for file in files_under(path)

@@ -18,7 +18,7 @@ from spkver.importing import import_file
 from spkver.plugin import Options
 from spkver.registry import check_options
 from spkver.runner.config import merge, read_yaml
-from spkver.runner.fingerprint import source_digest
+from spkver.runner.fingerprint import script_digest
 
 BUILT_IN = Path(str(files("spkver_recipes")))
 
@@ -88,12 +88,10 @@ class Recipe:
             raise SpkverError(f"{file}: {error}") from None
         self.description, self._defaults = spec.description.strip(), spec.options
         scripts = {stage: self._locate(script) for stage, script in spec.stages.items()}
-        helpers = sorted(set(self.folder.glob("*.py")) - set(scripts.values()))
-        self.stages = []
-        for number, (stage, script) in enumerate(scripts.items()):
-            own = script.parent == self.folder and b"from ." in script.read_bytes()
-            source = source_digest([script, *helpers] if own else [script])
-            self.stages.append(Stage(number, stage, script, source))
+        self.stages = [
+            Stage(number, stage, script, script_digest(script, unrelated=scripts.values()))
+            for number, (stage, script) in enumerate(scripts.items())
+        ]
 
     def _locate(self, script: str) -> Path:
         for folder in (self.folder, BUILT_IN / "steps"):

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+SHORTEST_CROP = 20
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,13 @@ class TrainingSet:
         return self._exp.general.seed
 
     def sample(self, seconds: float, each: int = 1) -> TrainingSet:
-        """At most about `seconds` of recordings, drawn `each` at a time from every speaker."""
+        """At most about `seconds` of recordings, drawn `each` at a time from every speaker.
+
+        Long recordings are cropped first, as more speakers teach more than more of a few.
+        """
+        if self.seconds <= seconds:
+            return self
+        cuts = [cut.cropped(max(SHORTEST_CROP, seconds / len(self._cuts))) for cut in self._cuts]
         rng = np.random.default_rng(self.seed)
         speakers, taken = self.speakers, Counter[str]()
         place = dict(zip(sorted(set(speakers)), rng.permutation(len(set(speakers))), strict=True))
@@ -58,9 +65,9 @@ class TrainingSet:
             turns[index] = taken[speakers[index]] // each, place[speakers[index]]
             taken[speakers[index]] += 1
         order = sorted(turns, key=turns.__getitem__)
-        total = np.cumsum([self._cuts[index].utterance.seconds for index in order])
+        total = np.cumsum([cuts[index].utterance.seconds for index in order])
         chosen = sorted(order[: np.searchsorted(total, seconds) + 1])
-        return replace(self, _cuts=[self._cuts[index] for index in chosen])
+        return replace(self, _cuts=[cuts[index] for index in chosen])
 
     def compute(self, function: Callable[[Recording], Arrays | None]) -> list[Stored]:
         """`function` of each recording, kept on disk until training ends. `.load()` reads one."""

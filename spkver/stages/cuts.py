@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -21,6 +21,18 @@ if TYPE_CHECKING:
 class Cut:
     utterance: Utterance
     track: Stored | None = None
+    excerpt: tuple[float, float] | None = None
+    """The stretch of the stored track that goes with a cropped utterance."""
+
+    def cropped(self, seconds: float) -> Cut:
+        """The middle `seconds`, if it is longer."""
+        whole = self.utterance
+        if (margin := (whole.seconds - seconds) / 2) <= 0:
+            return self
+        start, offset = whole.source.start + margin, margin + (self.excerpt or (0, 0))[0]
+        source = replace(whole.source, start=start, end=start + seconds)
+        utterance = replace(whole, source=source, seconds=seconds)
+        return Cut(utterance, self.track, (offset, offset + seconds))
 
     def key(self) -> Any:
         """What a result for this cut depends on. Labels are not part of it."""
@@ -29,12 +41,13 @@ class Cut:
     def recording(self) -> Recording:
         from spkver.data.audio import load_audio
 
-        track = partial(load_track, self.track) if self.track else None
+        track = partial(load_track, self.track, self.excerpt) if self.track else None
         return Recording(self.utterance.id, partial(load_audio, self.utterance.source), track)
 
 
-def load_track(stored: Stored) -> PitchTrack:
-    return PitchTrack(**(stored.load() or {}))
+def load_track(stored: Stored, excerpt: tuple[float, float] | None = None) -> PitchTrack:
+    track = PitchTrack(**(stored.load() or {}))
+    return track.excerpt(*excerpt) if excerpt else track
 
 
 def read_cuts(exp: Experiment, name: str, tracks: bool) -> dict[str, Cut]:
