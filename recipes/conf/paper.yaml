@@ -4,8 +4,8 @@ pitch:
   tracker: auditory
   model: [ltm]
 gmm-ubm:
-  low: 100
-  high: 3600
+  low: 60
+  high: 3800
   bands: 28
   knee: 700
   flat: 0.5
