@@ -41,4 +41,6 @@ class Recording:
             track = tracker.track(audio.copy(), tracker.rate)
             if not isinstance(track, PitchTrack):
                 raise TypeError(f"track() must return a PitchTrack, not {type(track).__name__}")
+            if len(track.times) and track.times[-1] > len(audio) / tracker.rate + 1:
+                raise ValueError("its times run past the audio; they must be in seconds")
         return track

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from spkver.data.audio import resample
 from spkver.pitch.track import PitchTrack
 
 RATE = 8000
@@ -16,12 +17,7 @@ SILENCE = 1e-11
 
 def at_analysis_rate(audio: np.ndarray, rate: int) -> np.ndarray:
     """Float32 samples at `RATE`."""
-    audio = np.ascontiguousarray(audio, np.float32)
-    if rate == RATE:
-        return audio
-    import soxr
-
-    return soxr.resample(audio, rate, RATE)
+    return resample(np.ascontiguousarray(audio, np.float32), rate, RATE)
 
 
 def count_frames(audio: np.ndarray) -> int:
