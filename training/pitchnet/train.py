@@ -8,10 +8,10 @@ from typing import Annotated
 import numpy as np
 import torch
 import typer
-from examples import Examples
 from labels import label_speaker
 from model import PitchNet, loss
 
+from examples import Examples
 from spkver.storage import save_arrays
 
 SHAPES = {
