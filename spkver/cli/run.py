@@ -52,8 +52,12 @@ def run(
         with suppress(SpkverError):
             saved = read_saved(exp)
             corpus = saved["corpus"] and Path(saved["corpus"])
-    config = merge(recipe.configure(system), parse_settings(settings or []))
+    changes = parse_settings(settings or [])
+    config = merge(recipe.configure(system), changes)
     experiment = Experiment(exp, recipe, config, corpus, plugin_files or [], allow_commands)
+    if "fuse" in (s.name for s in recipe.stages):  # Other recipes pick plugins as they go.
+        for section in sorted(changes.keys() & experiment.unused):
+            print(f"note: '{section}' is set, but is not part of this system.", file=sys.stderr)
     first = recipe.stage(stage)
     last = recipe.stage(stop_stage) if stop_stage else recipe.stages[-1]
     if first.number > last.number:

@@ -55,15 +55,18 @@ class Experiment:
         self.options = {k: check_options(t, sections.get(k, {}), k) for k, t in schemas.items()}
         """The sections that the stage scripts declare in their `OPTIONS`."""
         self.system = System(sections | {"subsystems": self.general.subsystems}, self.registry)
-        for section in sections.keys() - schemas.keys() - self.system.sections.keys():
+        self.unused = sorted(sections.keys() - schemas.keys() - self.system.sections.keys())
+        """Sections for plugins that the system does not run. Their options are still checked."""
+        for section in self.unused:
             self.system.make(section)
 
     def _check_names(self, sections: Mapping[str, Any], schemas: Iterable[str]) -> None:
-        known = {*schemas, *self.registry.entries}
+        instances = (k for k, s in sections.items() if isinstance(s, dict) and "plugin" in s)
+        known = {*schemas, *self.registry.entries, *instances}
         for name, section in sections.items():
             if name in known and not isinstance(section, dict):
                 raise SpkverError(f"'{name}' is a section of options: write {name}.OPTION=VALUE.")
-            if name not in known and not (isinstance(section, dict) and "plugin" in section):
+            if name not in known:
                 hint = suggest(name, [*known, *General.model_fields])
                 raise SpkverError(f"Unknown option or section '{name}'. {hint}")
 

@@ -139,6 +139,7 @@ def test_a_copied_recipe_runs_an_added_stage(lab, cli):
         (["--set", "pitch.traker=autocorr"], "Did you mean 'tracker'?"),
         (["--set", "pich.tracker=autocorr"], "Did you mean 'pitch'?"),
         (["--set", "pitch.tracker=autocor"], "Did you mean 'autocorr'?"),
+        (["--set", "harmonic.rank=3"], "Did you mean 'harmonics'?"),
         (["--set", "ivector.rnak=3"], "Did you mean 'rank'?"),
         (["--set", "gmm-ubm.components=many"], "gmm-ubm.components"),
         (["--set", "seed"], "KEY=VALUE"),
@@ -154,3 +155,8 @@ def test_a_mistake_is_named_before_any_work(lab, args, message):
 def test_a_folder_of_the_users_is_never_overwritten(lab):
     (lab.exp / "data").mkdir(parents=True)
     assert "would replace its 'data'" in lab.run(ok=False).stderr
+
+
+def test_an_option_of_a_plugin_that_does_not_run_is_pointed_out(lab):
+    assert "'ivector' is set, but" in lab.run("--set", "ivector.rank=3", "--dry-run").stderr
+    assert not lab.run("--set", "gmm-ubm.top=3", "--dry-run").stderr
