@@ -15,6 +15,7 @@ from spkver import system
 from spkver.cepstral.frontend import FrontEnd
 from spkver.data.audio import as_audio, load_audio
 from spkver.errors import SpkverError
+from spkver.evaluation.costs import Cost
 from spkver.exported import ExportedSystem, outside_sources
 from spkver.plugin import Arrays
 from spkver.recording import Recording
@@ -114,8 +115,7 @@ class Verifier:
         c_fa: float = 1,
     ) -> Verdict:
         """Accept if that has the lower expected cost, at this prior and these costs."""
-        if not (0 < p_target < 1 and 0 < c_miss < np.inf and 0 < c_fa < np.inf):
-            raise SpkverError("The target prior must lie between 0 and 1, and the costs above 0.")
+        (beta,) = Cost((p_target,), c_miss, c_fa).betas
         if voiceprint.system != self._exported.identity:
             raise SpkverError("This voiceprint was made with another system. Enrol again.")
         recording = self._recording(audio, rate, channel)
@@ -127,7 +127,7 @@ class Verifier:
             quality |= {f"{name}/{key}": value for key, value in measures.items()}
         row = [quality.get(key, np.nan) for key in self._exported.measures]
         (parts,) = self._fusion.parts(np.array([[*scores.values()]]), np.array([row]))
-        llr, threshold = float(parts.sum()), log(c_fa * (1 - p_target) / (c_miss * p_target))
+        llr, threshold = float(parts.sum()), log(beta)
         seconds = _speech_seconds(recording)
         enough = seconds >= MIN_SPEECH and not np.isnan([*scores.values()]).all()
         side = "above" if llr > threshold else "not above"

@@ -2,26 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from pydantic import Field
 
 import spkver
-from spkver import Arrays, Contour, PitchModel, Recording, Subsystem, hookimpl
+from spkver import Arrays, PitchModel, Subsystem, hookimpl
+from spkver.pitch.subsystem import PitchSubsystem
 
 if TYPE_CHECKING:
-    from numpy.typing import ArrayLike
-
     from spkver import TrainingSet
 
 
-class Pitch(Subsystem):
+class Pitch(PitchSubsystem):
     """Prosody alone: the tracks of `tracker`, scored by each pitch model in `model`."""
 
     name = "pitch"
-    evidence = "pitch"
-    model: PitchModel
 
     class Options(spkver.Options):
         tracker: str = Field("pitchnet", description="The tracker that stage 1 runs.")
@@ -37,10 +34,6 @@ class Pitch(Subsystem):
             part.neutral, part.weight = part.model.neutral, part.model.weight
         return parts
 
-    @property
-    def author(self) -> PitchModel:
-        return self.model
-
     def helpers(self) -> list[Any]:
         return [self.model]
 
@@ -52,15 +45,6 @@ class Pitch(Subsystem):
 
     def load(self, state: Arrays) -> None:
         self.model.load(state)
-
-    def represent(self, recording: Recording) -> Arrays | None:
-        return self.model.fit(Contour.of([recording]))
-
-    def enrol(self, recordings: Sequence[Recording]) -> Arrays | None:
-        return self.model.enrol(Contour.of(recordings))
-
-    def score(self, models: Sequence[Arrays], test: Arrays) -> ArrayLike:
-        return self.model.score(models, test)
 
 
 @hookimpl

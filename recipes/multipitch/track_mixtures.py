@@ -29,19 +29,19 @@ def track_all(exp: Experiment, name: str, out: Path) -> None:
 
 
 def track(tracker: Tracker, folder: Path, file: Path) -> None:
-    from spkver import track_pitch
-    from spkver.data.audio import load_audio
     from spkver.pitch.files import format_track
     from spkver.pitch.frames import FRAME_RATE
     from spkver.pitch.metrics import find_overlaps
+    from spkver.pitch.tracking import file_recording
     from spkver.storage import atomic
 
     table = Path(file.parent.name, f"{file.stem}.tsv")
     if (folder / "given" / table).exists():  # from an interrupted run; it is written last
         return
-    audio = load_audio(file, tracker.rate)
+    recording = file_recording(file, None)
+    audio = recording.audio(tracker.rate)
     overlaps = find_overlaps(load_reference(file)[:, 1:]) / FRAME_RATE
-    found = track_pitch(file, tracker=tracker)
+    found = recording.tracked_by(tracker)
     given = tracker.track_overlaps(audio, tracker.rate, overlaps) if len(overlaps) else found
     for mode, result in (("found", found), ("given", given)):
         with atomic(folder / mode / table) as temporary:

@@ -165,16 +165,15 @@ def centred_statistics(
     return counts, (sums[:, :size] - counts[:, None] * means) / deviations
 
 
-def maximise(sums: np.ndarray, previous: Gmm | None = None) -> Gmm:
+def maximise(sums: np.ndarray, previous: Gmm) -> Gmm:
     """The M-step. A component with too few frames keeps its `previous` mean and variance."""
     counts = np.maximum(sums[:, -1:], 1e-3)
     means, squares = np.split(sums[:, :-1] / counts, 2, axis=1)
     overall_mean, overall_square = np.split(sums[:, :-1].sum(axis=0) / counts.sum(), 2)
     floor = VARIANCE_FLOOR * (overall_square - overall_mean**2) + 1e-6
     variances = np.maximum(squares - means**2, floor)
-    if previous is not None:
-        means = np.where(counts < MIN_COUNT, previous.means, means)
-        variances = np.where(counts < MIN_COUNT, previous.variances, variances)
+    means = np.where(counts < MIN_COUNT, previous.means, means)
+    variances = np.where(counts < MIN_COUNT, previous.variances, variances)
     return Gmm(counts[:, 0] / counts.sum(), means, variances)
 
 

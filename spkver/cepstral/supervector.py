@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -81,15 +82,18 @@ class Supervectors:
 
         self.options, self.state = options, state
         self.ubm = Gmm(**unnest("ubm", state)) if state else None
-        self._directions: np.ndarray | None = None
+
+    @cached_property
+    def _directions(self) -> np.ndarray:
+        from spkver.cepstral.compensation import FULL_SCALE
+
+        return self.state["directions"] / np.float32(FULL_SCALE)
 
     def enrol(self, frames: np.ndarray) -> Arrays | None:
         from spkver.cepstral.compensation import FULL_SCALE, as_model, quantise
 
         if (test := self.represent(frames)) is None:
             return None
-        if self._directions is None:
-            self._directions = self.state["directions"] / np.float32(FULL_SCALE)
         vector = test["vector"] / np.float32(FULL_SCALE)
         model = quantise(as_model(vector, self._directions, self.state["gains"]))
         return {"vector": model, "likeness": test["likeness"], "channel": test["channel"]}

@@ -52,9 +52,11 @@ def check_length(source: Source, seconds: float) -> None:
 
 
 def resample(audio: np.ndarray, rate: int, new_rate: int) -> np.ndarray:
+    if rate == new_rate:
+        return audio
     import soxr
 
-    return audio if rate == new_rate else soxr.resample(audio, rate, new_rate)
+    return soxr.resample(audio, rate, new_rate)
 
 
 def as_audio(array: ArrayLike, rate: int, new_rate: int) -> np.ndarray:

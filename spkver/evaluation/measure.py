@@ -14,7 +14,6 @@ from spkver.evaluation.costs import Cost
 from spkver.evaluation.metrics import equalising_weights, evaluate
 
 Results = dict[str, Any]
-FEWEST_RIVALS = 4
 
 
 def with_speakers(trials: pl.DataFrame) -> pl.DataFrame:
@@ -26,26 +25,7 @@ def with_speakers(trials: pl.DataFrame) -> pl.DataFrame:
         for ids in trials.select(pl.col("model", "test").cast(pl.String))
     )
     model, test = trial_speakers(model, test, trials["target"].to_numpy())
-    whole = _join_halves(model, test)
-    return trials.with_columns(model_speaker=whole[model], test_speaker=whole[test])
-
-
-def _join_halves(model: np.ndarray, test: np.ndarray) -> np.ndarray:
-    """A new number for each speaker, the same for two that are halves of one.
-
-    With two sessions, each tested against the other's model, no target trial joins the two models.
-    Such halves never meet in a nontarget trial, and they alone meet exactly the same rivals.
-    """
-    size = int(max(model.max(), test.max())) + 1
-    pairs = np.minimum(model, test).astype(np.int64) * size + np.maximum(model, test)
-    low, high = np.divmod(pl.Series(pairs[model != test]).unique().to_numpy(), size)
-    own, rival = np.r_[low, high], np.r_[high, low]
-    # A sum of random numbers stands for a set of rivals.
-    rivals = np.zeros(size, np.int64)
-    np.add.at(rivals, own, np.random.default_rng(0).integers(1 << 62, size=size)[rival])
-    _, first, kind, count = np.unique(rivals, True, True, True)
-    halves = (count[kind] == 2) & (np.bincount(own, minlength=size) >= FEWEST_RIVALS)
-    return np.where(halves, first[kind], np.arange(size))
+    return trials.with_columns(model_speaker=model, test_speaker=test)
 
 
 def measure(

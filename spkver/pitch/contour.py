@@ -5,10 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
+from spkver.pitch.frames import HOP, RATE
 from spkver.pitch.track import PitchTrack
 from spkver.recording import Recording
-
-RATE, HOP = 8000, 80
 
 
 def f0_on_grid(track: PitchTrack, frames: int) -> np.ndarray:

@@ -5,7 +5,8 @@ from functools import cache
 import numpy as np
 from numba import njit
 
-from spkver.pitch.contour import HOP, RATE, Contour
+from spkver.pitch.contour import Contour
+from spkver.pitch.frames import HOP, RATE
 from spkver.pitch.voice import cycle_measures
 
 LONG, SHORT = 13, 5

@@ -75,7 +75,7 @@ class Ledger:
         """Run a task in a folder of its own, then move its outputs into the experiment."""
         started = time.perf_counter()
         for path in map(PurePosixPath, task.writes):
-            if path.is_absolute() or ".." in path.parts or not path.parts:
+            if not (path.parts and self._inside(str(path))):
                 raise SpkverError(
                     f"Task '{task.name}' may not write outside the experiment: {path}"
                 )

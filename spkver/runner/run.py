@@ -49,9 +49,10 @@ def status(exp: Experiment) -> Iterator[Status]:
         for task in _plan(exp, stage):
             reads = [*task.reads, *task.reads_by_shard]
             waiting = [path for path in reads if any(overlap(path, p) for p in pending)]
-            reason = _why_run(exp, stage, task) or (waiting and f"input {waiting[0]} is stale")
+            reason = _why_run(exp, stage, task, _fingerprint(exp, stage, task)[0])
+            reason = reason or (f"input {waiting[0]} is stale" if waiting else "")
             if reason:
-                reasons[task.name] = str(reason)
+                reasons[task.name] = reason
                 pending += task.writes
         yield Status(stage, reasons, any(name == stage.name for name, _ in exp.ledger.records))
 
@@ -75,13 +76,12 @@ def _run_stage(exp: Experiment, stage: Stage) -> int:
     exp.ledger.retire(stage.name, keep=[task.name for task in tasks])
     with _logging_to_file(exp, stage):
         for task in tasks:
-            if reason := _why_run(exp, stage, task):
+            fingerprint, exp.method = _fingerprint(exp, stage, task)
+            if reason := _why_run(exp, stage, task, fingerprint):
                 log.info("%s: %s", stage, task.name)
                 log.debug("because: %s", reason)
-                whole, by_shard = _fingerprint(exp, stage, task)
-                exp.method = digest(whole)
                 with stage.blame():
-                    record = exp.ledger.run(stage.name, task, whole | by_shard, exp.method)
+                    record = exp.ledger.run(stage.name, task, fingerprint, exp.method)
                 log.debug("%s took %.1f s", task.name, record.seconds)
                 count += 1
         if count:
@@ -96,14 +96,13 @@ def _plan(exp: Experiment, stage: Stage) -> list[Task]:
         return list(stage.module.plan(exp))
 
 
-def _why_run(exp: Experiment, stage: Stage, task: Task) -> str:
+def _why_run(exp: Experiment, stage: Stage, task: Task, fingerprint: dict[str, Any]) -> str:
     record = exp.ledger.records.get((stage.name, task.name))
-    whole, by_shard = _fingerprint(exp, stage, task)
-    return exp.ledger.why_stale(record, whole | by_shard) if record else "not run"
+    return exp.ledger.why_stale(record, fingerprint) if record else "not run"
 
 
-def _fingerprint(exp: Experiment, stage: Stage, task: Task) -> tuple[dict[str, Any], ...]:
-    """The parts whose change spoils the whole task, and those that spoil only some shards."""
+def _fingerprint(exp: Experiment, stage: Stage, task: Task) -> tuple[dict[str, Any], str]:
+    """The fingerprint, and the digest of those parts whose change spoils all the shards."""
     options = plain(task.options)
     named = options if isinstance(options, dict) else {"values": options}
     whole = {
@@ -114,7 +113,8 @@ def _fingerprint(exp: Experiment, stage: Stage, task: Task) -> tuple[dict[str, A
         **plugin_fingerprint(task.plugins, exp.registry),
         **{f"input {path}": exp.ledger.content(path) for path in task.reads},
     }
-    return whole, {f"input {path}": exp.ledger.content(path) for path in task.reads_by_shard}
+    by_shard = {f"input {path}": exp.ledger.content(path) for path in task.reads_by_shard}
+    return whole | by_shard, digest(whole)
 
 
 @contextmanager

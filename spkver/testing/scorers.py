@@ -1,7 +1,6 @@
 """The checks of a pitch model or a subsystem. Tracks are the synthetic voices' true pitch."""
 
 import pickle
-from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -13,7 +12,7 @@ import soxr
 from spkver import storage, system
 from spkver.blame import working_on
 from spkver.evaluation.metrics import evaluate
-from spkver.pitch.contour import Contour
+from spkver.pitch.subsystem import PitchSubsystem
 from spkver.pitch.track import PitchTrack
 from spkver.plugin import Arrays, PitchModel, Subsystem
 from spkver.recording import Recording
@@ -22,26 +21,6 @@ from spkver.testing.signals import babble, voice
 from spkver.testing.suite import TINY_CLIPS, require, require_real_time
 
 SPEAKERS, SECONDS = range(6), 4
-
-
-class _OfPitchModel(Subsystem):
-    evidence = "pitch"
-
-    def __init__(self, model: PitchModel) -> None:
-        self.model = model
-
-    @property
-    def author(self) -> PitchModel:
-        return self.model
-
-    def represent(self, recording: Recording) -> Arrays | None:
-        return self.model.fit(Contour.of([recording]))
-
-    def enrol(self, recordings: Sequence[Recording]) -> Arrays | None:
-        return self.model.enrol(Contour.of(recordings))
-
-    def score(self, models: Sequence[Arrays], test: Arrays) -> Any:
-        return self.model.score(models, test)
 
 
 class ScorerChecks:
@@ -134,7 +113,11 @@ class ScorerChecks:
 
 
 def _as_subsystem(plugin: PitchModel | Subsystem) -> Subsystem:
-    return _OfPitchModel(plugin) if isinstance(plugin, PitchModel) else plugin
+    if not isinstance(plugin, PitchModel):
+        return plugin
+    subsystem = PitchSubsystem()
+    subsystem.model = plugin
+    return subsystem
 
 
 def _stored(arrays: Arrays) -> Arrays:
