@@ -1,0 +1,1 @@
+"""What a recording holds besides one voice: hum, a band limit, other sounds, a second talker."""
