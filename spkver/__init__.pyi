@@ -32,6 +32,7 @@ from .runner.task import Task as Task
 
 # Building blocks for plugins, stage scripts and notebooks
 from . import cepstral as cepstral
+from . import channels as channels
 from . import data as data
 from . import evaluation as evaluation
 from . import pitch as pitch

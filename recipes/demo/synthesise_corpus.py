@@ -40,7 +40,7 @@ def plan(exp: Experiment) -> Iterator[Task]:
 
 
 def synthesise(exp: Experiment, out: Path) -> None:
-    from spkver.data.telephone import Lengths, Session, render_corpus
+    from spkver.stages.telephone import Lengths, Session, render_corpus
 
     log.info("The demo's voices are synthetic: its error rates say nothing about real speech.")
     demo, rng = exp.options["demo"], np.random.default_rng(exp.general.seed)

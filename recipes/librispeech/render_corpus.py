@@ -37,7 +37,7 @@ def plan(exp: Experiment) -> Iterator[Task]:
 
 def render(exp: Experiment, out: Path) -> list[Path]:
     from spkver.data.problems import Problems
-    from spkver.data.telephone import Lengths, render_corpus
+    from spkver.stages.telephone import Lengths, render_corpus
 
     from .chapters import find_subsets, read_books, read_sessions
     from .download import SMALL_SUBSETS, fetch

@@ -40,7 +40,7 @@ def save_clip(file: Path, audio: np.ndarray, rate: int, f0: np.ndarray) -> None:
     """Write audio, and beside it its F0 (frames, talkers) every 10 ms."""
     import soundfile
 
-    from spkver.data.channels import at_peak
+    from spkver.channels.mixing import at_peak
     from spkver.pitch.frames import FRAME_RATE
 
     soundfile.write(file, at_peak(audio), rate)

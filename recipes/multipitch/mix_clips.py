@@ -83,7 +83,7 @@ def mix_pair(files: list[Path], ratio_db: float, target: Path) -> np.ndarray:
     """Write a mixture as long as the shorter clip, and return its F0 (frames, 2)."""
     import soundfile
 
-    from spkver.data.channels import add_at
+    from spkver.channels.mixing import add_at
 
     (first, rate), (second, _) = (soundfile.read(file) for file in files)
     tracks = [load_reference(file)[:, 1] for file in files]

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from spkver.cepstral.augment import add_talker, change_speed, random_channel
+from spkver.channels.channel import Channel
+from spkver.channels.mixing import add_stretch, at_peak, change_speed, rms
 from spkver.data.audio import resample
-from spkver.data.channels import rms
 from spkver.pitch.track import PitchTrack
 from spkver.recording import Recording
 
@@ -77,9 +77,10 @@ class Copier:
         speed = int(rng.integers(len(SPEEDS))) if self.speeds else 0
         audio = change_speed(audio, SPEEDS[speed])
         if rng.random() < self.channels or (self.channels and not speed):
-            audio = random_channel(audio, self.babble, self.rate, rng)
+            audio = Channel.draw(self.rate, rng, rng.random() < 0.4, self.babble)(audio, rng)
         if overlapped := rng.random() < self.overlaps:
-            audio = add_talker(audio, self.bystanders[rng.integers(len(self.bystanders))], rng)
+            other = self.bystanders[rng.integers(len(self.bystanders))]
+            audio = at_peak(add_stretch(audio, other, rng.uniform(0, 10), rng))
         return audio, speed, overlapped
 
 

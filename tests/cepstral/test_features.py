@@ -5,9 +5,10 @@ from hypothesis import strategies as st
 from scipy import fft, signal
 
 from spkver.cepstral import features
-from spkver.cepstral.augment import change_speed, random_channel
 from spkver.cepstral.frontend import FrontEnd
 from spkver.cepstral.vad import detect_speech
+from spkver.channels.channel import Channel
+from spkver.channels.mixing import change_speed
 
 
 def bursts(seconds=4, seed=0):
@@ -77,7 +78,8 @@ def test_silence_tones_and_scraps_have_no_speech(audio):
 @given(st.integers(0, 1000), st.sampled_from([0.0, 1.0]))
 def test_a_random_channel_keeps_length_and_range(seed, gain):
     audio = bursts(1) * np.float32(gain)
-    altered = random_channel(audio, bursts(2, 1), 8000, np.random.default_rng(seed))
+    rng = np.random.default_rng(seed)
+    altered = Channel.draw(8000, rng, seed % 2, bursts(2, 1))(audio, rng)
     assert altered.shape == audio.shape
     assert np.abs(altered).max() <= 1
 

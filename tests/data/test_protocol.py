@@ -5,7 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import signal
 
-from spkver.data.channels import Handset, add_at, linear_phase_filter, pink_noise
+from spkver.channels.handset import Handset, linear_phase_filter
+from spkver.channels.mixing import add_at
+from spkver.channels.sounds import pink_noise
 from spkver.data.protocol import Side, make_trials, split_speakers
 
 sides = st.lists(st.tuples(st.integers(0, 7), st.integers(0, 2)), min_size=1, max_size=20).map(

@@ -1,37 +1,20 @@
-"""Simulated telephone handsets and background noise."""
+"""The handsets of the simulated telephone evaluations.
+
+Systems are tested on these, so no training copy or calibration trial ever goes through one.
+"""
 
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import fft
 
+from spkver.channels.mixing import add_at, at_peak, rms
+from spkver.channels.sounds import pink_noise
 from spkver.data.audio import resample
 
 PHONE_RATE = 8000
 RESPONSE_TAPS = 129
 RESPONSE_HERTZ = (0, 150, 300, 600, 1000, 1500, 2000, 2600, 3400, 3700, 4000)
-
-
-def rms(audio: np.ndarray) -> float:
-    return float(np.sqrt(np.mean(np.square(audio))) + 1e-12)
-
-
-def add_at(audio: np.ndarray, other: np.ndarray, ratio_db: float) -> np.ndarray:
-    """Add `other`, looped to fit, `ratio_db` below `audio`."""
-    other = np.resize(other, len(audio))
-    return audio + other * (rms(audio) / rms(other) * 10 ** (-float(ratio_db) / 20))
-
-
-def at_peak(audio: np.ndarray, peak: float = 0.7) -> np.ndarray:
-    return audio * (peak / (float(np.abs(audio).max()) + 1e-12))
-
-
-def pink_noise(samples: int, rng: np.random.Generator) -> np.ndarray:
-    """Noise whose power falls as 1/f above a 200th of the sample rate, at no particular level."""
-    size = fft.next_fast_len(samples, real=True)
-    white = rng.standard_normal(2 * (size // 2 + 1), np.float32).view(np.complex64)
-    bins = np.arange(len(white), dtype=np.float32)
-    return fft.irfft(white / np.sqrt(np.maximum(bins, size / 200)), size)[:samples]
 
 
 def linear_phase_filter(hertz: np.ndarray, gains: np.ndarray, rate: int, taps: int) -> np.ndarray:

@@ -16,7 +16,8 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 import soundfile
 
-from spkver.data.channels import PHONE_RATE, Handset, add_at, at_peak
+from spkver.channels.handset import PHONE_RATE, Handset
+from spkver.channels.mixing import add_at, at_peak
 from spkver.data.datadir import Utterance, write_tables
 from spkver.data.source import Source
 from spkver.errors import SpkverError
