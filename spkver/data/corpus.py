@@ -66,10 +66,15 @@ def read_corpus(
         folder = corpus / name
         if name == "dev" and not folder.exists():
             continue
-        enroll = read_entries(folder / "enroll", problems, allow_commands)
-        test = read_entries(folder / "test", problems, allow_commands)
-        splits[name] = Split(enroll, test, read_lists([folder / "trials"], problems))
+        splits[name] = list_split(folder, problems, allow_commands)
     return train, splits
+
+
+def list_split(folder: Path, problems: Problems, allow_commands: bool = False) -> Split:
+    """What a folder with enroll/, test/ and trials lists, with the audio still unchecked."""
+    enroll = read_entries(folder / "enroll", problems, allow_commands)
+    test = read_entries(folder / "test", problems, allow_commands)
+    return Split(enroll, test, read_lists([folder / "trials"], problems))
 
 
 def read_lists(paths: list[Path], problems: Problems) -> dict[Path, pl.DataFrame]:
@@ -107,16 +112,21 @@ def check_corpus(
     listed = {"train": train}
     for name, split in splits.items():
         listed |= {f"{name}/enroll": split.enroll, f"{name}/test": split.test}
-        for path, trials in split.trials.items():
-            _check_ids(path, trials, split, problems)
-        if split.trials:
-            for message in repeated_trials(split.all_trials(), " or ".join(map(str, split.trials))):
-                problems.add(split.place(0, 0), message)
+        check_trials(split, problems)
     if "dev" in splits and splits["dev"].trials and splits["eval"].trials:
         _check_disjoint(splits["dev"], splits["eval"], problems)
     parts = {name: check_audio(part, problems, channel_remedy) for name, part in listed.items()}
     problems.raise_any()
     return parts
+
+
+def check_trials(split: Split, problems: Problems) -> None:
+    """Every trial must name a known model and test, and be listed once."""
+    for path, trials in split.trials.items():
+        _check_ids(path, trials, split, problems)
+    if split.trials:
+        for message in repeated_trials(split.all_trials(), " or ".join(map(str, split.trials))):
+            problems.add(split.place(0, 0), message)
 
 
 def _check_ids(path: Path, trials: pl.DataFrame, split: Split, problems: Problems) -> None:

@@ -3,31 +3,15 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
 from operator import attrgetter
 from pathlib import Path
 
 from spkver.data.problems import Problems
 from spkver.data.source import Source, format_source
+from spkver.data.utterance import Utterance
 from spkver.errors import SpkverError
 
 MANIFEST, MANIFEST_VERSION = "utterances.json", 1
-
-
-@dataclass(frozen=True, slots=True)
-class Utterance:
-    """Audio of one speaker. In an enrolment directory, `speaker` is the model's id.
-
-    `sex` is "m", "f" or "". `stamp` holds the audio file's size and modification time.
-    """
-
-    id: str
-    speaker: str
-    source: Source
-    seconds: float = 0.0
-    sex: str = ""
-    condition: str = ""
-    stamp: str = ""
 
 
 def is_prepared_corpus(path: Path) -> bool:

@@ -18,11 +18,10 @@ import desphere
 import numpy as np
 import soundfile
 
-from spkver.data.source import Source
+from spkver.data.source import HIGHEST_RATE, LOWEST_RATE, Source
 from spkver.errors import SpkverError
 
 BLOCK_FRAMES = 1 << 18
-LOWEST_RATE, HIGHEST_RATE = 1_000, 768_000
 LONGEST_FILE_HOURS = 1000
 SPHERE_MAGIC, SPHERE_HEADER_BYTES = b"NIST_1A", 1024
 SPHERE_LENGTH = re.compile(rb"\nsample_count -i (\d+)")

@@ -10,12 +10,12 @@ from urllib.parse import quote
 
 import numpy as np
 
-from spkver.data.checking import Entry
 from spkver.data.corpus import Split
 from spkver.data.problems import Place, Problems
 from spkver.data.protocol import Side, make_trials, split_speakers
 from spkver.data.source import Source
 from spkver.data.tables import parse_sex, read_table
+from spkver.data.utterance import Entry
 from spkver.errors import SpkverError
 
 # Some of these can't be read. They are listed so that they are refused, not passed over.
@@ -62,7 +62,11 @@ def as_id(name: str) -> str:
 
 
 def folder_entries(
-    root: Path, files: list[Path], problems: Problems, channel: int | None = None
+    root: Path,
+    files: list[Path],
+    problems: Problems,
+    channel: int | None = None,
+    need_speakers: bool = True,
 ) -> list[Entry]:
     """An entry for each `<speaker>/.../<recording>`, with sexes from `spk2gender` if it exists."""
     table, sexes = root / "spk2gender", {}
@@ -73,6 +77,9 @@ def folder_entries(
     for file in files:
         name = as_id(file.relative_to(root).as_posix())
         speaker, in_folder, _ = name.partition("/")
+        if not in_folder and not need_speakers:
+            entries.append(Entry(name, "", Source(file, channel), Place(file)))
+            continue
         if not in_folder:
             problems.add(Place(file), "belongs to no speaker. Move it into a speaker's folder.")
             continue

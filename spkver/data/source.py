@@ -11,6 +11,7 @@ from string import ascii_uppercase
 
 from spkver.errors import SpkverError
 
+LOWEST_RATE, HIGHEST_RATE = 1_000, 768_000
 SHELL_SYNTAX = re.compile(r"[|;&<>`$]")
 SIDE = re.compile(r"(.+):([A-Za-z])")
 FLAC_LONG_FLAGS = {"decode": "-d", "stdout": "-c", "silent": "-s", "totally-silent": "-s"}

@@ -6,9 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from spkver.data.checking import Entry
 from spkver.data.problems import Place, Problems
 from spkver.data.source import Source, parse_source
+from spkver.data.utterance import Entry
 from spkver.errors import SpkverError
 
 FORMS = {
@@ -75,12 +75,15 @@ def read_table(path: Path, problems: Problems) -> Table:
     return table
 
 
-def read_entries(folder: Path, problems: Problems, allow_commands: bool = False) -> list[Entry]:
+def read_entries(
+    folder: Path, problems: Problems, allow_commands: bool = False, need_speakers: bool = True
+) -> list[Entry]:
     """Every utterance that the directory lists, whether or not its lines are sound."""
     if not folder.is_dir():
         problems.add(Place(folder), "not a folder. Give a data directory with wav.scp and utt2spk.")
         return []
-    tables = {name: _read_if_there(folder / name, problems) for name in FORMS}
+    required = ("wav.scp", "utt2spk") if need_speakers else ("wav.scp",)
+    tables = {name: _read_if_there(folder / name, problems, name in required) for name in FORMS}
     sources = _parse_sources(tables["wav.scp"], folder, problems, allow_commands)
     listing = "segments" if (folder / "segments").exists() else "wav.scp"
     spellings = {c.casefold(): c for c in sorted(row.value for row in tables["utt2cond"].values())}
@@ -113,10 +116,10 @@ def read_entries(folder: Path, problems: Problems, allow_commands: bool = False)
     return entries
 
 
-def _read_if_there(path: Path, problems: Problems) -> Table:
+def _read_if_there(path: Path, problems: Problems, required: bool) -> Table:
     if path.exists():
         return read_table(path, problems)
-    if path.name in ("wav.scp", "utt2spk"):
+    if required:
         problems.add(Place(path), f"missing. Write it, with lines `{FORMS[path.name]}`.")
     return {}
 
