@@ -28,7 +28,7 @@ def plan(exp: Experiment) -> Iterator[Task]:
 
 
 def compare(exp: Experiment, out: Path) -> None:
-    from spkver.evaluation.splits import load_split
+    from spkver.stages.report.splits import load_split
 
     from .paper import draw_figure_5, table_1
 
@@ -56,8 +56,8 @@ def by_book(trials: "pl.DataFrame", names: list[str], books: dict[str, str]) -> 
     import polars as pl
 
     from spkver.evaluation.metrics import evaluate
-    from spkver.evaluation.splits import by_condition
     from spkver.evaluation.tables import aligned, number
+    from spkver.stages.report.splits import by_condition
 
     if not books:
         return "This copy of LibriSpeech has no CHAPTERS.TXT, so there are no results by book."

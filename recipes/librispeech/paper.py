@@ -59,8 +59,8 @@ def draw_figure_5(exp: Experiment, men: pl.DataFrame, folder: Path) -> bool:
 def _save_curves(parts: dict[str, Any], folder: Path) -> None:
     import matplotlib
 
-    from spkver.evaluation.figures import STYLE
     from spkver.evaluation.plots import det_figure
+    from spkver.stages.report.figures import STYLE
 
     with matplotlib.rc_context(STYLE):
         figure = det_figure(parts, DEFAULT_COST)

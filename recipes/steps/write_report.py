@@ -22,7 +22,7 @@ def plan(exp: Experiment) -> Iterator[Task]:
     cost = choose_cost(options.preset, [options.p_target] if options.p_target else [])
 
     def report(out: Path) -> None:
-        from spkver.evaluation.report import write_report
+        from spkver.stages.report.experiment import write_report
 
         print(write_report(exp, cost, out / "report"), end="", flush=True)
 

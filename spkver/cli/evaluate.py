@@ -42,8 +42,8 @@ def evaluate(
     json: Json = False,
 ) -> None:
     """Measure any system's scores: EER, DCF and Cllr."""
-    from spkver.evaluation.files import describe, evaluate_files
     from spkver.evaluation.measure import to_json
+    from spkver.stages.report.files import describe, evaluate_files
 
     cost = choose_cost(preset, p_target or (), c_miss, c_fa)
     result = evaluate_files(
@@ -70,8 +70,8 @@ def compare(
     json: Json = False,
 ) -> None:
     """Show experiments side by side, with paired tests and what differs between them."""
-    from spkver.evaluation.compare import compare, describe
     from spkver.evaluation.measure import to_json
+    from spkver.stages.report.compare import compare, describe
     from spkver.system import FUSIONS
 
     cost = choose_cost(preset)

@@ -1,1 +1,1 @@
-"""Metrics, intervals, plots and the report."""
+"""Metrics, intervals and plots, computed from arrays of scores and labels."""

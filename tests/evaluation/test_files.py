@@ -7,7 +7,7 @@ import pytest
 
 from spkver import SpkverError, evaluate
 from spkver.evaluation.costs import PRESETS, Cost
-from spkver.evaluation.files import evaluate_files
+from spkver.stages.report.files import evaluate_files
 
 
 @pytest.fixture

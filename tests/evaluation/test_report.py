@@ -13,9 +13,9 @@ import soundfile
 from spkver import SpkverError, evaluate
 from spkver.data.trials import join_scores, read_scores, read_trials, write_trials
 from spkver.evaluation import plots
-from spkver.evaluation.compare import compare, describe
 from spkver.evaluation.costs import Cost
 from spkver.evaluation.measure import with_speakers
+from spkver.stages.report.compare import compare, describe
 from spkver.testing.signals import babble
 
 MARKUP = "<i>$\\x$&"

@@ -5,7 +5,7 @@ import pytest
 
 from spkver.data.datadir import load_utterances
 from spkver.evaluation.costs import DEFAULT_COST
-from spkver.evaluation.files import evaluate_files
+from spkver.stages.report.files import evaluate_files
 
 PAIRS = list(product(range(6), repeat=2))
 

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from spkver.evaluation import plots
 from spkver.evaluation.costs import Cost
-from spkver.evaluation.pitch_fits import HERTZ, Fits
+from spkver.stages.report.pitch_fits import HERTZ, Fits
 
 # Ids are text, never TeX; and publishers refuse Type 3 fonts.
 STYLE: Any = {"font.size": 9, "text.parse_math": False, "text.usetex": False, "pdf.fonttype": 42}

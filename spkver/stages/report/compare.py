@@ -11,10 +11,10 @@ import polars as pl
 from spkver.errors import SpkverError
 from spkver.evaluation.costs import Cost
 from spkver.evaluation.measure import Results
-from spkver.evaluation.splits import groups, is_labelled, load_split, measure_conditions
 from spkver.evaluation.tables import TITLES, aligned, number, paired_cells, with_interval
 from spkver.runner.experiment import Experiment, read_saved
 from spkver.runner.run import status
+from spkver.stages.report.splits import groups, is_labelled, load_split, measure_conditions
 from spkver.system import FUSIONS, check_score_name
 
 

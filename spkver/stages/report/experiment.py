@@ -12,11 +12,13 @@ from typing import Any
 import jinja2
 import polars as pl
 
-from spkver.evaluation import summary
 from spkver.evaluation.costs import Cost
 from spkver.evaluation.measure import Results, to_json
-from spkver.evaluation.pitch_fits import pitch_fits
-from spkver.evaluation.splits import (
+from spkver.evaluation.tables import Rows
+from spkver.runner.experiment import Experiment
+from spkver.stages.report import summary
+from spkver.stages.report.pitch_fits import pitch_fits
+from spkver.stages.report.splits import (
     SEXES,
     by_condition,
     is_labelled,
@@ -24,8 +26,6 @@ from spkver.evaluation.splits import (
     measure_split,
     score_names,
 )
-from spkver.evaluation.tables import Rows
-from spkver.runner.experiment import Experiment
 from spkver.stages.scores import read_abstentions
 from spkver.system import FUSIONS
 
@@ -77,7 +77,7 @@ def _drawing(exp: Experiment, trials: pl.DataFrame, split: str, cost: Cost) -> C
     arguments = arrays(trials), dict(drawable[:MOST_PANELS]), pitch_fits(exp), cost, caption
 
     def draw() -> dict[str, bytes]:
-        from spkver.evaluation.figures import draw_figures
+        from spkver.stages.report.figures import draw_figures
 
         return draw_figures(*arguments)
 
