@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 import soundfile
 from hypothesis import settings
-from spkver_recipes.demo.voices import RATE, Voice, speak
+
+from spkver.synthesis.voices import RATE, Voice, speak
 
 settings.register_profile("quick", max_examples=30, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")

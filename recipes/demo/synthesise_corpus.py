@@ -13,8 +13,7 @@ from pydantic import Field
 
 from spkver import Experiment, Options, SpkverError, Task
 from spkver.data.tasks import checking_task
-
-from .voices import Voice, speak
+from spkver.synthesis.voices import Voice, speak
 
 log = logging.getLogger("spkver.recipe")
 

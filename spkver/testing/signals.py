@@ -1,21 +1,23 @@
-"""Synthetic voices whose pitch is known."""
+"""Test signals from the voice synthesiser, whose pitch is known."""
 
 import numpy as np
 
+from spkver.synthesis.glottis import harmonics
+from spkver.synthesis.tract import through_tract
+
 NEUTRAL_FORMANTS = np.array([500.0, 1500.0, 2500.0, 3400.0])
+BANDWIDTH, TILT_CORNER = 250.0, 150.0
+"""In Hz. The formants are wide and the source is dull, so that the low harmonics are strong."""
 
 
 def voice(
     f0: np.ndarray, rate: int, formants: np.ndarray = NEUTRAL_FORMANTS, seed: int = 0
 ) -> np.ndarray:
     """A vowel that follows `f0`, given for each sample in Hz, with faint noise where that is 0."""
-    phase = np.pi * np.cumsum(f0) / rate + 0.1
-    harmonics = int(0.48 * rate / max(f0.max(initial=0), 50))
-    # The Dirichlet kernel is the sum of that many equal harmonics.
-    pulses = (np.sin((2 * harmonics + 1) * phase) / np.sin(phase) - 1) * (f0 > 0)
-    hertz = np.fft.rfftfreq(len(f0), 1 / rate)
-    peaks = 1 + (2 / (1 + ((hertz[:, None] - formants) / 120) ** 2)).sum(axis=1)
-    vowel = np.fft.irfft(np.fft.rfft(pulses) * peaks / (1 + (hertz / 400) ** 1.5), len(f0))
+    # A uniform tube has a formant in every kilohertz, up to half the rate.
+    formants = np.r_[formants, np.arange(4500, rate / 2, 1000)]
+    bandwidths, tilt = np.full(len(formants), BANDWIDTH), np.exp(-2 * np.pi * TILT_CORNER / rate)
+    vowel = through_tract(harmonics(f0, rate), rate, formants, bandwidths, tilt)
     noise = np.random.default_rng(seed).normal(0, 3e-4, len(f0))
     return (0.4 * vowel / max(np.abs(vowel).max(), 1e-9) + noise).astype(np.float32)
 

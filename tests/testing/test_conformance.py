@@ -76,5 +76,5 @@ def test_sound_plugins_pass(plugin):
 
 
 def test_the_synthetic_voice_has_only_the_harmonics_of_its_pitch():
-    power = np.abs(np.fft.rfft(voice(np.full(8000, 130.0), 8000))) ** 2
+    power = np.abs(np.fft.rfft(voice(np.full(9000, 130.0), 8000)[1000:])) ** 2
     assert power[130::130].sum() > 0.999 * power.sum()

@@ -19,9 +19,8 @@ def script(monkeypatch):
 
 def test_synthetic_labels_agree_with_praat_and_rapt(script):
     rng, labels = np.random.default_rng(0), script("labels")
-    audio, truth = map(
-        np.concatenate, zip(*[script("voices").synthesise(200, rng) for _ in range(8)], strict=True)
-    )
+    clips = [script("stretches").synthesise(200, rng) for _ in range(8)]
+    audio, truth = map(np.concatenate, zip(*clips, strict=True))
     audio = audio.astype(np.float32)
     heard = labels.consensus(labels.praat(audio, np.arange(len(truth)) / 100), labels.rapt(audio))
     both = (truth > 0) & (heard > 0)
@@ -32,7 +31,7 @@ def test_synthetic_labels_agree_with_praat_and_rapt(script):
 @pytest.mark.parametrize("talkers", [1, 2])
 def test_numpy_computes_what_torch_trained(script, tmp_path, talkers):
     torch, train, rng = script("torch"), script("train"), np.random.default_rng(0)
-    speakers = [script("voices").synthesise(900, rng) for _ in range(2)]
+    speakers = [script("stretches").synthesise(900, rng) for _ in range(2)]
     examples = train.Examples([(a.astype(np.float32), f0) for a, f0 in speakers], talkers, rng)
     train.train(examples, 2, tmp_path / "weights")
     weights, inputs = load_arrays(tmp_path / "weights"), examples.draw()[0].astype(np.float32)

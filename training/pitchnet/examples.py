@@ -4,14 +4,18 @@ from dataclasses import dataclass
 
 import numpy as np
 import soxr
-from channels import add, channel, noise, record, unit, white
 from labels import resample_f0
 from spkver_plugins.pitchnet.features import features, pad, peak_level, step_power
-from voices import Rng, synthesise
+from stretches import Rng, synthesise
 
+from spkver.channels import sounds
+from spkver.channels.channel import Channel
+from spkver.channels.codecs import round_trip
+from spkver.channels.mixing import add_at
 from spkver.pitch.frames import HOP, RATE
 
 FRAMES = 320
+CODECS = ["mu-law", "a-law", "gsm", "adpcm"]
 Clip = tuple[np.ndarray, np.ndarray]
 """Samples at 8 kHz, and F0 labels at every multiple of 10 ms: 0 is unvoiced, NaN in doubt."""
 
@@ -35,7 +39,25 @@ class Examples:
 
     def voice(self, speaker: int, synthetic: bool, telephone: bool) -> Clip:
         audio, f0 = synthesise(FRAMES, self.rng) if synthetic else self.speech(speaker)
-        return channel(audio.astype(np.float32), self.rng, telephone), f0
+        return self.through_channel(audio, telephone), f0
+
+    def through_channel(self, audio: np.ndarray, telephone: bool) -> np.ndarray:
+        """One talker's way to the recorder. Now and then it is direct, as in a studio."""
+        direct = not telephone and self.rng.random() < 0.35
+        channel = Channel(RATE) if direct else Channel.draw(RATE, self.rng, telephone)
+        return channel(audio.astype(np.float32), self.rng)
+
+    def noise(self) -> np.ndarray:
+        return sounds.random_noise(FRAMES * HOP, RATE, self.rng)
+
+    def recorded(self, audio: np.ndarray) -> np.ndarray:
+        """What the recorder does to the whole scene: hum or a codec, now and then."""
+        kind = self.rng.random()
+        if kind < 0.05:
+            return add_at(audio, sounds.buzz(RATE, self.rng), self.rng.uniform(22, 45))
+        if kind < 0.2:
+            return round_trip(audio, RATE, self.rng.choice(CODECS))
+        return audio
 
     def one_talker(self) -> Clip:
         rng = self.rng
@@ -45,11 +67,11 @@ class Examples:
         audio, f0 = self.voice(first, synthetic, telephone)
         if rng.random() < 0.12 and not synthetic and self.talkers == 1:
             (other, other_f0), down = self.voice(second, False, telephone), rng.uniform(2, 25)
-            audio = add(audio, other, down)
+            audio = add_at(audio, other, down)
             if down < 18:  # heard alone, a voice this loud could be either talker's
                 f0[(f0 == 0) & (other_f0 != 0)] = np.nan
         if rng.random() < (0.3 if telephone else 0.6):
-            audio = add(audio, noise(len(audio), rng), rng.triangular(-7, -2, 32))
+            audio = add_at(audio, self.noise(), rng.triangular(-7, -2, 32))
         return audio, f0[:, None]
 
     def two_talkers(self) -> Clip:
@@ -60,20 +82,21 @@ class Examples:
         synthetic, telephone = rng.random() < 0.08, rng.random() < 0.45
         pair = rng.choice(len(self.speakers), 2, replace=False)
         (first, first_f0), (second, second_f0) = (self.voice(s, synthetic, telephone) for s in pair)
-        audio = add(first, second, abs(rng.normal(0, 5)))
+        audio = add_at(first, second, abs(rng.normal(0, 5)))
         if rng.random() < 0.2:
-            audio = add(audio, noise(len(audio), rng), rng.uniform(5, 35))
+            audio = add_at(audio, self.noise(), rng.uniform(5, 35))
         return audio, np.c_[first_f0, second_f0]
 
     def nobody(self) -> Clip:
-        source = noise if self.rng.random() < 0.5 else white
-        audio = channel(source(FRAMES * HOP, self.rng), self.rng, self.rng.random() < 0.2)
+        white = self.rng.random() < 0.5
+        noise = sounds.white_noise(FRAMES * HOP, self.rng) if white else self.noise()
+        audio = self.through_channel(noise, telephone=self.rng.random() < 0.2)
         return audio, np.zeros((FRAMES, self.talkers))
 
     def draw(self) -> tuple[np.ndarray, np.ndarray]:
         """Features (FRAMES / 2, WIDTH) and labels (FRAMES, talkers)."""
         scene = self.one_talker if self.talkers == 1 else self.two_talkers
         audio, f0 = self.nobody() if self.rng.random() < 0.05 / self.talkers else scene()
-        samples = pad(record(unit(audio), self.rng))
+        samples = pad(self.recorded(audio))
         level = peak_level(step_power(samples))[: FRAMES // 2]
         return features(samples, level).astype(np.float16), f0.astype(np.float32)

@@ -5,8 +5,11 @@ from typing import Self
 
 import numpy as np
 
+from spkver.synthesis.glottis import count_cycles, pulses
+from spkver.synthesis.tract import hop_length, through_tract
+
 RATE = 8000
-HOP, FFT_SIZE = 128, 512
+HOP = hop_length(RATE)
 # Four formants in hertz, near those of a man's vowels in heed, hid, head, had, hod, hawed, who'd
 # and heard, and their bandwidths.
 VOWELS = np.array(
@@ -23,6 +26,8 @@ VOWELS = np.array(
 )
 BANDWIDTHS = np.array([80, 110, 160, 240])
 SYLLABLES_PER_PHRASE = 7
+SOFTNESS = 0.21
+"""The share of a pulse that comes one sample late, which dulls the highest harmonics a little."""
 
 
 @dataclass(frozen=True)
@@ -73,7 +78,8 @@ def speak(voice: Voice, seconds: float, rng: np.random.Generator) -> np.ndarray:
     targets = voice.formants[rng.integers(len(VOWELS), size=count)]
     targets = targets * rng.lognormal(0, 0.03, targets.shape)
     formants = np.stack([np.interp(clock[::HOP], middles, column) for column in targets.T], 1)
-    return _through_tract(_excitation(voice, clock, count, rng), formants, voice.tilt)[:samples]
+    source = _excitation(voice, clock, count, rng)
+    return through_tract(source, RATE, formants, BANDWIDTHS, voice.tilt)[:samples]
 
 
 def _excitation(
@@ -83,35 +89,15 @@ def _excitation(
     in_phrase = (np.arange(count) + rng.integers(SYLLABLES_PER_PHRASE)) % SYLLABLES_PER_PHRASE
     declination = 0.5 - in_phrase / SYLLABLES_PER_PHRASE
     accents = voice.pitch * np.exp(voice.pitch_range * (rng.normal(size=count) + declination))
-    cycles = np.cumsum(np.interp(clock, np.arange(count) + 0.6, accents)) / RATE
-    closures = np.flatnonzero(np.diff(cycles.astype(int)))
-    fails = (rng.random(count) < voice.creak)[syllable[closures]] & (cycles[closures] % 2 < 1)
-    closures = closures[~fails]
-    # A pulse falls between two samples, and is shared by them.
-    late = (-cycles[closures] % 1) / (cycles[closures + 1] - cycles[closures])
-    pulses = np.zeros(len(clock), np.float32)
-    pulses[closures], pulses[closures + 1] = 1 - late, late
+    f0 = np.interp(clock, np.arange(count) + 0.6, accents)
+    creaky = (rng.random(count) < voice.creak)[syllable]
+    odd_cycle = np.rint(count_cycles(f0, RATE)).astype(int) % 2 == 1
+    sharp = np.where(creaky & odd_cycle, 0, pulses(f0, RATE))
+    glottal = (1 - SOFTNESS) * sharp + SOFTNESS * np.roll(sharp, 1)
 
     loudness = rng.lognormal(0, 0.3, count) * (in_phrase < SYLLABLES_PER_PHRASE - 1)
     vowel = np.clip(2 * np.sin(np.pi * (within - 0.25) / 0.75), 0, 1)
     hiss = 0.03 * (rng.random(count) < 0.5)[syllable] * (within < 0.25)
     noise = rng.standard_normal(len(clock), np.float32)
-    source = vowel * (pulses + 0.1 * voice.breath * noise) + hiss * noise
+    source = vowel * (glottal + 0.1 * voice.breath * noise) + hiss * noise
     return (loudness[syllable] * source).astype(np.float32)
-
-
-def _through_tract(excitation: np.ndarray, formants: np.ndarray, tilt: float) -> np.ndarray:
-    """Filter each hop with its own resonators, `formants` (hops, 4), and add up the ringing."""
-    hops = len(formants)
-    delay = np.exp(-2j * np.pi * np.fft.rfftfreq(FFT_SIZE)).astype(np.complex64)
-    spectra = np.fft.rfft(np.resize(excitation, (hops, HOP)), FFT_SIZE)
-    poles = np.tile(1 - tilt * delay, (hops, 1))
-    for hertz, bandwidth in zip(formants.T.astype(np.float32), BANDWIDTHS, strict=True):
-        radius = float(np.exp(-np.pi * bandwidth / RATE))
-        cosine = np.cos(2 * np.pi * np.minimum(hertz, 0.48 * RATE) / RATE)[:, None]
-        poles *= (1 + radius**2 * delay**2) - (2 * radius * delay) * cosine
-    ringing = np.fft.irfft(spectra / poles).reshape(hops, -1, HOP)
-    speech = np.zeros((hops + FFT_SIZE // HOP, HOP), np.float32)
-    for lag in range(FFT_SIZE // HOP):
-        speech[lag : lag + hops] += ringing[:, lag]
-    return speech.ravel()
