@@ -38,6 +38,20 @@ def magnitudes(frames: np.ndarray) -> np.ndarray:
     return np.abs(np.fft.rfft(windowed, norm="forward"))
 
 
+def triangles(positions: np.ndarray, centres: np.ndarray) -> np.ndarray:
+    """(positions, centres) weights that share each position between its two nearest centres."""
+    peaks = np.eye(len(centres))
+    return np.stack([np.interp(positions, centres, peak) for peak in peaks], 1).astype(np.float32)
+
+
+def mel_bands(size: int, count: int) -> np.ndarray:
+    """(bins, count) weights that average a spectrum. They leave out the two bins of a DC offset."""
+    centres = np.geomspace(90 + 700, 3800 + 700, count) - 700
+    weights = triangles(np.fft.rfftfreq(size, 1 / RATE), centres)
+    weights[:2] = 0
+    return weights / weights.sum(axis=0)
+
+
 def spread(count: int, most: int) -> np.ndarray:
     """At most `most` evenly spaced indices below `count`."""
     taken = min(count, most)
