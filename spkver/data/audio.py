@@ -57,7 +57,10 @@ def read_audio(
         audio = replace(audio, channel=channel)
     if not audio.start and audio.end is None:
         audio = replace(audio, start=start, end=end)
-    return _read_source(audio, None)
+    samples, rate = _read_source(audio, None)
+    if not len(samples):
+        raise SpkverError(f"{audio}: the time range holds no samples. Give a longer one.")
+    return samples, rate
 
 
 def load_audio(source: Source | Path | str, rate: int, channel: int | None = None) -> np.ndarray:
@@ -70,19 +73,17 @@ def load_audio(source: Source | Path | str, rate: int, channel: int | None = Non
 
 def _read_source(source: Source, rate: int | None) -> tuple[np.ndarray, int]:
     """With no rate asked for, the audio keeps its own, and the times must lie within it."""
-    from spkver.data.decoding import open_audio, read_blocks
+    from spkver.data.decoding import open_audio
 
     with open_audio(source) as file:
         column = channel_index(source, file.channels, CHANNEL_REMEDY)
         if rate is None:
             rate = min(file.samplerate, HIGHEST_KEPT_RATE)
             source = clip_times(source, file.frames / file.samplerate)
-        first, frames = _span(source, file.frames, file.samplerate)
-        if first:
-            file.seek(first)
-        blocks = (block[:, column] for block in read_blocks(source, file, frames))
-        resampled = _resample_blocks(blocks, file.samplerate, rate)
-        return _join(resampled, capacity=frames * rate // file.samplerate + 1), rate
+        spans = _spans(source, file.frames, file.samplerate)
+        blocks = (block[:, column] for span in spans for block in file.stretch(source, *span))
+        capacity = sum(frames for _, frames in spans) * rate // file.samplerate + 1
+        return _join(_resample_blocks(blocks, file.samplerate, rate), capacity), rate
 
 
 def _read_array(array: ArrayLike, rate: int | None, part: Source) -> tuple[np.ndarray, int]:
@@ -90,18 +91,17 @@ def _read_array(array: ArrayLike, rate: int | None, part: Source) -> tuple[np.nd
         raise SpkverError("Samples need their rate in Hz. Pass it too, as in rate=16000.")
     samples = _from_array(array, rate, part)
     rate = round(rate)
-    first, frames = _span(clip_times(part, len(samples) / rate), len(samples), rate)
+    ((first, frames),) = _spans(clip_times(part, len(samples) / rate), len(samples), rate)
     kept_rate = min(rate, HIGHEST_KEPT_RATE)
     return resample(samples[first : first + frames], rate, kept_rate), kept_rate
 
 
-def _span(source: Source, total: int, rate: int) -> tuple[int, int]:
-    """The first frame of the source's stretch, and how many frames it has."""
-    first = min(round(source.start * rate), total)
-    last = total if source.end is None else min(round(source.end * rate), total)
-    frames = max(last - first, 0)
-    check_length(source, frames / rate)
-    return first, frames
+def _spans(source: Source, total: int, rate: int) -> list[tuple[int, int]]:
+    """For each of the source's stretches, its first frame and how many frames it has."""
+    edges = [(round(a * rate), round(b * rate)) for a, b in source.stretches(total / rate)]
+    spans = [(first, last - first) for first, last in edges]
+    check_length(source, sum(frames for _, frames in spans) / rate)
+    return spans
 
 
 def clip_times(source: Source, seconds: float, remedy: str = "Correct the times.") -> Source:

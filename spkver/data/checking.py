@@ -8,6 +8,7 @@ from spkver.data.decoding import Header, probe
 from spkver.data.problems import Problems
 from spkver.data.source import Source
 from spkver.data.utterance import Entry, Utterance
+from spkver.errors import SpkverError
 
 CHANNEL_REMEDY = "in wav.scp, by adding :A (the first) or :B (the second) to the path"
 TIMES_REMEDY = "Correct the times; an end of -1 means the end of the file."
@@ -22,7 +23,7 @@ def check_audio(
     for entry in entries:
         if entry.source is None:
             continue
-        recording = Source(entry.source.path, command=entry.source.command)
+        recording = entry.source.recording()
         if recording not in probed:
             probed[recording] = None
             with problems.at(entry.place):
@@ -34,8 +35,13 @@ def check_audio(
             channel_index(entry.source, header.channels, channel_remedy)
         with problems.at(entry.segment_place or entry.place):
             source = clip_times(entry.source, header.seconds, TIMES_REMEDY)
-            seconds = round((source.end or header.seconds) - source.start, 6)
+            if not (stretches := source.stretches(header.seconds)):
+                raise SpkverError(
+                    f"no mark of '{entry.speaker}' lies within {source}, which lasts "
+                    f"{header.seconds:g} s. Correct the marks' times, which are in seconds."
+                )
+            seconds = round(sum(end - start for start, end in stretches), 6)
             check_length(source, seconds)
-            labels = entry.sex, entry.condition
-            utterances.append(Utterance(entry.id, entry.speaker, source, seconds, *labels, stamp))
+            labels = entry.sex, entry.condition, stamp, entry.length
+            utterances.append(Utterance(entry.id, entry.speaker, source, seconds, *labels))
     return sorted(utterances, key=attrgetter("id"))

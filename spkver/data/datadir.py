@@ -6,12 +6,14 @@ from collections.abc import Iterable
 from operator import attrgetter
 from pathlib import Path
 
+from spkver.data.marks import write_rttm
 from spkver.data.problems import Problems
-from spkver.data.source import Source, format_source
+from spkver.data.source import Source
 from spkver.data.utterance import Utterance
+from spkver.data.wav_scp import format_source
 from spkver.errors import SpkverError
 
-MANIFEST, MANIFEST_VERSION = "utterances.json", 1
+MANIFEST, MANIFEST_VERSION = "utterances.json", 2
 
 
 def is_prepared_corpus(path: Path) -> bool:
@@ -19,7 +21,7 @@ def is_prepared_corpus(path: Path) -> bool:
     return not (path / "wav.scp").exists() and any((path / n).is_dir() for n in ("train", "eval"))
 
 
-def read_data_dir(path: Path, allow_commands: bool = False) -> list[Utterance]:
+def read_data_dir(path: Path | str, allow_commands: bool = False) -> list[Utterance]:
     """Check the tables and their audio, and raise one error that lists every problem."""
     from spkver.data.checking import check_audio
     from spkver.data.tables import read_entries
@@ -38,8 +40,9 @@ def write_data_dir(path: Path, utterances: Iterable[Utterance]) -> None:
     (path / MANIFEST).write_text(json.dumps({"format": MANIFEST_VERSION, "utterances": rows}))
 
 
-def load_utterances(path: Path) -> list[Utterance]:
+def load_utterances(path: Path | str) -> list[Utterance]:
     """What `write_data_dir` wrote, sorted by id, with no look at the audio."""
+    path = Path(path)
     try:
         manifest = json.loads((path / MANIFEST).read_bytes())
     except (FileNotFoundError, ValueError):
@@ -47,8 +50,8 @@ def load_utterances(path: Path) -> list[Utterance]:
     if manifest["format"] > MANIFEST_VERSION:
         raise SpkverError(f"{path / MANIFEST}: written by a newer spkver. Upgrade spkver.")
     return [
-        Utterance(name, speaker, Source(Path(file), *where), *rest)
-        for name, speaker, (file, *where), *rest in manifest["utterances"]
+        Utterance(name, speaker, _to_source(*source), *rest)
+        for name, speaker, source, *rest in manifest["utterances"]
     ]
 
 
@@ -63,6 +66,7 @@ def write_tables(path: Path, utterances: list[Utterance]) -> None:
         "utt2dur": {u.id: f"{u.seconds:.3f}" for u in utterances},
         "spk2gender": {u.speaker: u.sex for u in utterances},
         "utt2cond": {u.id: u.condition for u in utterances},
+        "utt2length": {u.id: u.length for u in utterances},
     }
     path.mkdir(parents=True, exist_ok=True)
     for name, table in tables.items():
@@ -71,6 +75,7 @@ def write_tables(path: Path, utterances: list[Utterance]) -> None:
             (path / name).write_text("".join(lines), encoding="utf-8", errors="surrogateescape")
         else:
             (path / name).unlink(missing_ok=True)
+    write_rttm(path / "rttm", utterances)
 
 
 def _audio_tables(utterances: list[Utterance]) -> dict[str, dict[str, str]]:
@@ -85,5 +90,20 @@ def _audio_tables(utterances: list[Utterance]) -> dict[str, dict[str, str]]:
 
 
 def _to_row(u: Utterance) -> list[object]:
-    source = [str(u.source.path), u.source.channel, u.source.command, u.source.start, u.source.end]
-    return [u.id, u.speaker, source, u.seconds, u.sex, u.condition, u.stamp]
+    s = u.source
+    source = [str(s.path), s.channel, s.command, s.start, s.end, s.offset, s.marks]
+    return [u.id, u.speaker, source, u.seconds, u.sex, u.condition, u.stamp, u.length]
+
+
+def _to_source(
+    file: str,
+    channel: int | None,
+    command: str,
+    start: float,
+    end: float | None,
+    offset: int = 0,
+    marks: Iterable[list[float]] = (),
+) -> Source:
+    """Format 1 has no offset and no marks."""
+    pairs = tuple((first, last) for first, last in marks)
+    return Source(Path(file), channel, command, start, end, offset, pairs)

@@ -1,36 +1,36 @@
-"""Opening audio with libsndfile, and the checks that it leaves out.
+"""Opening a recording, so that its length is known and any stretch of it can be read.
 
-libsndfile reads a WAV or SPHERE file that was cut short as if it were whole, and cannot decode
-shorten, which desphere does.
+libsndfile reads most files in place. The others are decoded once, from start to end, into a
+temporary store: those in a codec that cannot seek, and those that need PyAV.
 """
 
-import io
-import re
-import stat
-import subprocess
-from collections.abc import Iterator
+import os
+import tempfile
+import threading
+import weakref
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
-from pathlib import Path
 from typing import NamedTuple
 
-import desphere
 import numpy as np
 import soundfile
 
+from spkver.data.content import SPHERE_MAGIC, Content, damaged, read_content, truncated
 from spkver.data.source import HIGHEST_RATE, LOWEST_RATE, Source
+from spkver.data.truncation import is_cut_short, is_unfinished_wav
 from spkver.errors import SpkverError
 
-BLOCK_FRAMES = 1 << 18
+BLOCK_SAMPLES = 1 << 18
 LONGEST_FILE_HOURS = 1000
-SPHERE_MAGIC, SPHERE_HEADER_BYTES = b"NIST_1A", 1024
-SPHERE_LENGTH = re.compile(rb"\nsample_count -i (\d+)")
-SHORT_CHUNK = re.compile(r"(?:data|SSND) : (\d+) \(should be (\d+)\)")
-# A program that writes WAV to a pipe estimates the length, or declares about 2 or 4 GiB.
-ESTIMATE_SLACK_BYTES, UNKNOWN_LENGTH = 64, 0x7FFF0000
-# How bash reports that a program stopped reading from the one before, as `sox ... trim` does.
-BROKEN_PIPE = 141
-ERROR_OUTPUT_CHARACTERS = 2000
+UNKNOWN_FRAMES = 2**63 - 1
+# libFLAC finds a place this far from the end several times faster than the last sample.
+FLAC_TAIL_FRAMES = 4000
+DECODED_IN_MEMORY_BYTES, MOST_DECODED_BYTES = 64 << 20, 8 << 30
+# MP3 (with or without a tag) and Ogg. libsndfile stops at the end of the first of several joined
+# streams, or where it estimates the end to be.
+STREAM_MAGICS = (b"ID3", b"\xff", b"OggS")
+UNCOMPRESSED = ("PCM", "ULAW", "ALAW", "FLOAT", "DOUBLE")
 
 
 class Header(NamedTuple):
@@ -38,84 +38,147 @@ class Header(NamedTuple):
     channels: int
 
 
+class InPlace(soundfile.SoundFile):
+    """A recording that libsndfile reads from where it is."""
+
+    _next_frame = 0
+
+    def seekable(self) -> bool:
+        """Deny it, or soundfile seeks after each read, which is slow. `seek` still works."""
+        return False
+
+    def can_seek(self) -> bool:
+        return super().seekable()
+
+    def is_compressed(self) -> bool:
+        in_memory = not isinstance(self.name, bytes)
+        return in_memory or self.format == "FLAC" or not self.subtype.startswith(UNCOMPRESSED)
+
+    def stretch(self, source: Source, first: int, frames: int) -> Iterator[np.ndarray]:
+        """Float32 blocks of shape (frames, channels)."""
+        if first != self._next_frame:
+            self.seek(first)
+        self._next_frame = first + frames
+        holds_floats = self.holds_floats()
+        while frames > 0:
+            wanted = min(frames, BLOCK_SAMPLES // self.channels)
+            block = self.read(wanted, dtype="float32", always_2d=True)
+            if not len(block):
+                raise truncated(source)
+            if holds_floats:
+                _check_finite(source, block)
+            frames -= len(block)
+            yield block
+
+    def holds_floats(self) -> bool:
+        return self.subtype in ("FLOAT", "DOUBLE")
+
+
+class Decoded:
+    """A whole recording as floats: in memory if it is short, or else in a nameless file."""
+
+    def __init__(self, source: Source, blocks: Iterable[tuple[np.ndarray, int]]) -> None:
+        self._store = tempfile.SpooledTemporaryFile(DECODED_IN_MEMORY_BYTES)  # noqa: SIM115
+        weakref.finalize(self, self._store.close)
+        self._lock = threading.Lock()
+        self.frames, self.channels, self.samplerate = 0, 1, 0
+        for block, rate in blocks:
+            _check_finite(source, block)
+            self._store.write(block.tobytes())
+            self.frames += len(block)
+            self.channels, self.samplerate = block.shape[1], rate
+            if self._store.tell() > MOST_DECODED_BYTES:
+                raise SpkverError(
+                    f"{source}: over {MOST_DECODED_BYTES >> 30} GiB when decoded. "
+                    "Convert it to FLAC, or split it."
+                )
+
+    def is_compressed(self) -> bool:
+        return True
+
+    def stretch(self, source: Source, first: int, frames: int) -> Iterator[np.ndarray]:
+        """Float32 blocks of shape (frames, channels)."""
+        frame_bytes, step = 4 * self.channels, BLOCK_SAMPLES // self.channels
+        for start in range(first, first + frames, step):
+            with self._lock:
+                self._store.seek(start * frame_bytes)
+                data = self._store.read(min(step, first + frames - start) * frame_bytes)
+            yield np.frombuffer(data, np.float32).reshape(-1, self.channels).copy()
+
+
 @contextmanager
-def open_audio(source: Source) -> Iterator[soundfile.SoundFile]:
-    """The whole file or output behind a source. Any fault in it becomes a SpkverError."""
+def open_audio(source: Source) -> Iterator[InPlace | Decoded]:
+    """The whole recording behind a source. Any fault in it becomes a SpkverError."""
     try:
-        content, declared_frames = _content(source)
-        with soundfile.SoundFile(content) as file:
-            _check_header(source, file, declared_frames)
-            yield file
+        content = read_content(source)
+        file = _open_in_place(source, content)
+        if file is not None and file.can_seek():
+            with file:
+                _check_header(source, file)
+                yield file
+        else:
+            if file is not None:
+                file.close()
+            decoded = _decode(source.recording(), source.stamp(), content, os.getpid())
+            _check_header(source, decoded)
+            yield decoded
     except FileNotFoundError:
         raise SpkverError(f"{source}: no such file. Correct the path.") from None
     except OSError as error:
         raise SpkverError(f"{source}: {error.strerror}. Check the path and its rights.") from None
-    except (soundfile.LibsndfileError, desphere.DesphereError) as error:
-        reason = str(getattr(error, "error_string", error)).rstrip(".")
-        raise SpkverError(
-            f"{source}: not audio, or damaged or truncated ({reason}). "
-            "Give a whole WAV, FLAC or SPHERE file."
-        ) from None
-
-
-def read_blocks(source: Source, file: soundfile.SoundFile, frames: int) -> Iterator[np.ndarray]:
-    """The next `frames` frames, as float32 blocks of shape (frames, channels)."""
-    while frames > 0:
-        block = file.read(min(frames, BLOCK_FRAMES), dtype="float32", always_2d=True)
-        if not len(block):
-            if file.format == "MP3":  # its length may be an estimate
-                return
-            raise _truncated(source)
-        if _holds_floats(file) and not np.isfinite(block).all():
-            raise SpkverError(f"{source}: has NaN or infinite samples. Export the audio again.")
-        frames -= len(block)
-        yield block
+    except soundfile.LibsndfileError as error:
+        raise damaged(source, error.error_string) from None
 
 
 def probe(source: Source) -> Header:
     """Check the audio behind a source, reading as little as will show that it is whole."""
     with open_audio(source) as file:
-        if file.format == "FLAC":
-            file.seek(file.frames - 1)
-        if file.format == "FLAC" or _holds_floats(file):
-            for _ in read_blocks(source, file, file.frames - file.tell()):
+        if isinstance(file, InPlace) and (file.format == "FLAC" or file.holds_floats()):
+            first = 0 if file.holds_floats() else max(file.frames - FLAC_TAIL_FRAMES, 0)
+            for _ in file.stretch(source, first, file.frames - first):
                 pass
         return Header(file.frames / file.samplerate, file.channels)
 
 
-def _holds_floats(file: soundfile.SoundFile) -> bool:
-    return file.subtype in ("FLOAT", "DOUBLE")
+def _open_in_place(source: Source, content: Content) -> InPlace | None:
+    """The file as libsndfile opens it, or None if it is one for PyAV."""
+    if content.head.startswith(STREAM_MAGICS):
+        return None
+    try:
+        file = InPlace(content.for_libsndfile())
+    except soundfile.LibsndfileError as error:
+        if content.head.startswith(SPHERE_MAGIC):
+            raise damaged(source, error.error_string) from None
+        return None
+    no_length = file.frames == UNKNOWN_FRAMES or (not file.frames and is_unfinished_wav(content))
+    if no_length or file.subtype.startswith("MPEG"):
+        file.close()
+        return None
+    if is_cut_short(file, content, bool(source.command)):
+        file.close()
+        raise truncated(source)
+    return file
 
 
-def _truncated(source: Source) -> SpkverError:
-    return SpkverError(f"{source}: truncated, shorter than its header says. Copy it again.")
+# Neighbouring segments share a recording, so the last one is kept until its stamp changes. A forked
+# process must not share the store's file position, hence the process id.
+@lru_cache(maxsize=1)
+def _decode(source: Source, stamp: str, content: Content, process: int) -> Decoded:
+    if (file := _open_in_place(source, content)) is not None:
+        with file:
+            blocks = file.stretch(source, 0, file.frames)
+            return Decoded(source, ((block, file.samplerate) for block in blocks))
+    from spkver.data.containers import decode
+
+    return Decoded(source, decode(source, content))
 
 
-def _content(source: Source) -> tuple[bytes | io.BytesIO, int]:
-    """A file name or a buffer for libsndfile, and the length that a SPHERE header declares."""
-    if source.command:
-        return io.BytesIO(_run(source.command, source.path, source.stamp())), 0
-    status = source.path.stat()
-    if not stat.S_ISREG(status.st_mode):
-        raise SpkverError(f"{source}: a folder or a device, not a file. Name an audio file.")
-    if not status.st_size:
-        raise SpkverError(f"{source}: the file is empty. Copy it again, or leave it out.")
-    with source.path.open("rb", buffering=0) as file:
-        head = file.read(SPHERE_HEADER_BYTES)
-    length = SPHERE_LENGTH.search(head) if head.startswith(SPHERE_MAGIC) else None
-    if length and b"embedded-shorten" in head:
-        return io.BytesIO(_unshorten(source.path, source.stamp())), int(length[1])
-    if source.path.suffix.lower() == ".raw":  # soundfile would ask for a rate and an encoding
-        raise SpkverError(f"{source}: raw samples have no header. Convert the file to WAV.")
-    return bytes(source.path), int(length[1]) if length else 0
+def _check_finite(source: Source, block: np.ndarray) -> None:
+    if not np.isfinite(block).all():
+        raise SpkverError(f"{source}: has NaN or infinite samples. Export the audio again.")
 
 
-def _check_header(source: Source, file: soundfile.SoundFile, declared_frames: int) -> None:
-    chunk = SHORT_CHUNK.search(file.extra_info)
-    declared, present = map(int, chunk.groups()) if chunk else (0, 0)
-    slack = ESTIMATE_SLACK_BYTES if source.command else 0
-    if file.frames < declared_frames or present + slack < declared < UNKNOWN_LENGTH:
-        raise _truncated(source)
+def _check_header(source: Source, file: InPlace | Decoded) -> None:
     if not file.frames:
         raise SpkverError(f"{source}: empty, a header with no samples. Leave it out.")
     if not LOWEST_RATE <= file.samplerate <= HIGHEST_RATE:
@@ -124,28 +187,4 @@ def _check_header(source: Source, file: soundfile.SoundFile, declared_frames: in
             f"{LOWEST_RATE} to {HIGHEST_RATE} Hz. Repair its header."
         )
     if file.frames > 3600 * LONGEST_FILE_HOURS * file.samplerate:
-        raise SpkverError(
-            f"{source}: its length is unknown or over {LONGEST_FILE_HOURS} hours. "
-            "Encode it again, or split it."
-        )
-
-
-# Neighbouring segments share a recording, so the last one is kept until its stamp changes.
-@lru_cache(maxsize=1)
-def _unshorten(path: Path, stamp: str) -> bytes:
-    return desphere.transcode_bytes(path.read_bytes())
-
-
-@lru_cache(maxsize=1)
-def _run(command: str, folder: Path, stamp: str) -> bytes:
-    result = subprocess.run(
-        ["bash", "-o", "pipefail", "-c", command],
-        cwd=folder,
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-    )
-    if result.returncode not in (0, BROKEN_PIPE) or not result.stdout:
-        outcome = f"failed with status {result.returncode}" if result.returncode else "gave nothing"
-        said = result.stderr.decode(errors="replace").strip()[-ERROR_OUTPUT_CHARACTERS:]
-        raise SpkverError(f"`{command}` {outcome}. Its error output: {said or '(none)'}")
-    return result.stdout
+        raise SpkverError(f"{source}: lasts over {LONGEST_FILE_HOURS} hours. Split it.")

@@ -18,10 +18,10 @@ from spkver.data.tables import parse_sex, read_table
 from spkver.data.utterance import Entry
 from spkver.errors import SpkverError
 
-# Some of these can't be read. They are listed so that they are refused, not passed over.
 AUDIO_SUFFIXES = {
     *(".wav", ".flac", ".sph", ".ogg", ".opus", ".mp3", ".aif", ".aiff", ".au", ".caf"),
-    *(".m4a", ".aac", ".amr", ".wma", ".webm"),
+    *(".m4a", ".aac", ".amr", ".wma", ".webm", ".mp4", ".3gp", ".3ga", ".awb", ".oga", ".mka"),
+    *(".aifc", ".w64", ".rf64", ".wv", ".ape", ".weba"),
 }
 AWKWARD_IN_ID = re.compile(r'[\s%#,;"\udc80-\udcff]')
 

@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from spkver.data.problems import Place, Problems
-from spkver.data.source import Source, parse_source
+from spkver.data.source import Source
 from spkver.data.utterance import Entry
+from spkver.data.wav_scp import parse_source
 from spkver.errors import SpkverError
 
 FORMS = {
@@ -17,6 +18,7 @@ FORMS = {
     "segments": "<utterance> <recording> <start> <end>",
     "spk2gender": "<speaker> <m or f>",
     "utt2cond": "<utterance> <condition>",
+    "utt2length": "<utterance> <length>",
 }
 SEXES = {"m": "m", "male": "m", "f": "f", "female": "f"}
 
@@ -60,7 +62,7 @@ def parse_sex(text: str) -> str:
 def read_table(path: Path, problems: Problems) -> Table:
     """One of the tables in FORMS. It is empty if the file can't be read."""
     table: Table = {}
-    one_word = path.name not in ("wav.scp", "segments", "utt2cond")
+    one_word = path.name not in ("wav.scp", "segments", "utt2cond", "utt2length")
     with problems.at(Place(path)):
         for place, line in read_lines(path):
             key, *rest = line.split(maxsplit=1)
@@ -100,7 +102,8 @@ def read_entries(
     for key, row in tables[listing].items():
         speaker = look_up("utt2spk", key, row.place)
         condition = spellings.get(look_up("utt2cond", key, row.place).value.casefold(), "")
-        entry = Entry(key, speaker.value, None, row.place, condition=condition)
+        length = look_up("utt2length", key, row.place).value
+        entry = Entry(key, speaker.value, None, row.place, condition=condition, length=length)
         if (sex := look_up("spk2gender", speaker.value, speaker.place)).value:
             with problems.at(sex.place):
                 entry = entry._replace(sex=parse_sex(sex.value))
@@ -111,7 +114,9 @@ def read_entries(
             place = look_up("wav.scp", recording, row.place).place
             with problems.at(row.place):
                 source = _cut(sources.get(recording), key, row.value)
-                entry = entry._replace(source=source, place=place, segment_place=row.place)
+                entry = entry._replace(
+                    source=source, place=place, segment_place=row.place, recording=recording
+                )
         entries.append(entry)
     return entries
 

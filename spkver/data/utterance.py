@@ -10,8 +10,8 @@ from spkver.data.source import Source
 class Entry(NamedTuple):
     """An unchecked utterance, with the lines that name its audio and, if another, its times.
 
-    Its source is None if that line was already found to be wrong. `person` is who speaks, for
-    the corpora that say so where `speaker` is a model's id or a test has no speaker.
+    Its source is None if that line was already found to be wrong. `person` is who speaks, where
+    the corpus says so and `speaker` is a model's id. `recording` is a segment's id in `wav.scp`.
     """
 
     id: str
@@ -22,6 +22,8 @@ class Entry(NamedTuple):
     condition: str = ""
     segment_place: Place | None = None
     person: str = ""
+    length: str = ""
+    recording: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,6 +31,7 @@ class Utterance:
     """Audio of one speaker. In an enrolment directory, `speaker` is the model's id.
 
     `sex` is "m", "f" or "". `stamp` holds the audio file's size and modification time.
+    `condition` and `length` are labels for reports, from `utt2cond` and `utt2length`.
     """
 
     id: str
@@ -38,3 +41,4 @@ class Utterance:
     sex: str = ""
     condition: str = ""
     stamp: str = ""
+    length: str = ""

@@ -98,13 +98,12 @@ def test_a_wav_written_to_a_pipe_is_whole(tmp_path):
     assert len(load_audio(file, 8000)) == 8000
 
 
-def test_a_flac_of_unknown_length_is_refused(tmp_path):
+def test_a_flac_of_unknown_length_is_read_to_its_end(tmp_path):
     file = tmp_path / "piped.flac"
     soundfile.write(file, tone(1, 8000), 8000)
     content = file.read_bytes()
     file.write_bytes(content[:22] + bytes(4) + content[26:])
-    with pytest.raises(SpkverError, match="length is unknown"):
-        load_audio(file, 8000)
+    np.testing.assert_allclose(load_audio(file, 8000), tone(1, 8000), atol=1e-4)
 
 
 def test_samples_that_are_not_finite_are_refused(tmp_path):

@@ -8,7 +8,7 @@ import soundfile
 from spkver import SpkverError
 from spkver.data.audio import Source, load_audio
 from spkver.data.datadir import load_utterances, read_data_dir, write_data_dir
-from spkver.data.source import parse_source
+from spkver.data.wav_scp import parse_source
 
 TABLES = {
     "wav.scp": "r1 mono.wav\nr2 sph2pipe -f wav -p -c 2 'café au lait.sph' |\n",
