@@ -18,13 +18,14 @@ from .timbre import CHUNK, describe_chunks
 
 MODEL = Path(__file__).with_name("turns.safetensors")
 FEWEST_CHUNKS = 10
-SMOOTHING = 4
+SMOOTHING = 3
 """Chunks on either side that are averaged for the first split."""
 ROUNDS = 4
 PAUSE = 12
 """Frames without speech after which a change of talker is likelier."""
-CHANGE_IN_PAUSE, CHANGE_IN_SPEECH = 3.0, 5.0
+CHANGE_IN_PAUSE, CHANGE_IN_SPEECH = 2.5, 4.0
 """What a change of talker costs, in natural-log likelihood."""
+TINY = 1e-6
 
 
 class Split(NamedTuple):
@@ -63,7 +64,7 @@ def change_costs(spoken: np.ndarray) -> np.ndarray:
 def split_points(points: np.ndarray, between: np.ndarray, costs: np.ndarray) -> Split:
     """Divide (chunks, dimensions) points, whose mean is zero, between two talkers."""
     smooth = moving_sum(points * np.sqrt(between / (between + 1 / (2 * SMOOTHING + 1))), SMOOTHING)
-    second = smooth @ np.linalg.eigh(smooth.T @ smooth).eigenvectors[:, -1] > 0
+    second = smooth @ _principal_axis(smooth) > 0
     for _ in range(ROUNDS):
         if second.all() or not second.any():
             break
@@ -74,6 +75,15 @@ def split_points(points: np.ndarray, between: np.ndarray, costs: np.ndarray) -> 
     if second.all() or not second.any():
         return Split(second, None)
     return Split(second, _measures(points, second, between, costs))
+
+
+def _principal_axis(points: np.ndarray) -> np.ndarray:
+    """By power iteration, which is quicker than finding every axis."""
+    matrix = points.T @ points
+    for _ in range(4):
+        matrix /= matrix.trace() + TINY
+        matrix = matrix @ matrix
+    return matrix[matrix.diagonal().argmax()]
 
 
 def _centres(
@@ -92,20 +102,26 @@ def _measures(
     points: np.ndarray, second: np.ndarray, between: np.ndarray, costs: np.ndarray
 ) -> np.ndarray:
     """What the probability of two talkers depends on."""
-    _, gap, precision = _centres(points, second, between)
-    changes = second[1:] != second[:-1]
+    middle, gap, precision = _centres(points, second, between)
+    changes, share, count = second[1:] != second[:-1], second.mean(), len(points)
     log_bayes_factor = 0.5 * (precision @ gap**2 - np.log(2 * between * precision).sum())
-    evidence = (log_bayes_factor - costs @ changes) / len(points)
-    share = second.mean()
-    scatter = np.vdot(points, points) / points.size
+    evidence = (log_bayes_factor - costs @ changes) / count
+    distance = gap @ gap + TINY
+    rest = points - middle - np.outer(second - 0.5, gap)
+    along = rest @ gap / np.sqrt(distance)
+    slow = moving_sum(along, 2)
     positive = [
-        gap @ gap,
-        len(points),
+        distance,
+        gap**2 @ (1 / between),  # how unusual so wide a gap is
         share * (1 - share),
-        len(points) / (changes.sum() + 1),
-        scatter,
+        count / (changes.sum() + 1),  # the length of a turn
+        np.vdot(rest, rest) / rest.size,  # the scatter that is left
+        along @ along / count,
+        slow @ slow / count,  # one voice that drifts leaves much of this
     ]
-    return np.r_[np.arcsinh(2 * evidence), np.log(positive), len(points) ** -0.5]
+    measures = np.append(np.log(np.add(positive, TINY)), [np.arcsinh(2 * evidence), 1])
+    # Each measure has one weight for long recordings, and another that short ones add.
+    return np.outer([1, 10 / np.sqrt(count)], measures).ravel()
 
 
 def best_path(log_odds: np.ndarray, costs: np.ndarray) -> np.ndarray:

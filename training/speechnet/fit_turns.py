@@ -17,7 +17,7 @@ from spkver.speech.timbre import CHUNK, describe_chunks
 from spkver.speech.turns import FEWEST_CHUNKS, change_costs, split_points
 from spkver.storage import save_arrays
 
-DIMENSIONS = 20
+DIMENSIONS = 32
 WINDOW = 8
 """Neighbouring chunks are alike, so a talker's scatter is measured on sums of this many."""
 
@@ -89,7 +89,7 @@ def fit(calls: list[Described]) -> dict[str, np.ndarray]:
 def main(
     librispeech: Annotated[Path, typer.Argument(help="LibriSpeech, in its own layout.")],
     out: Annotated[Path, typer.Argument(help="The model file to write.")],
-    calls: Annotated[int, typer.Option(min=100)] = 2000,
+    calls: Annotated[int, typer.Option(min=100)] = 1600,
 ) -> None:
     """Fit on simulated calls between the training readers."""
     drawn = draw_calls(read_readers(librispeech), calls)
