@@ -1,1 +1,1 @@
-"""Recipes, stages, fingerprints and executors."""
+"""Recipes, tasks, the store of finished work, and executors. Nothing here knows about speech."""

@@ -14,7 +14,8 @@ from spkver.errors import SpkverError
 from spkver.registry import Registry
 from spkver.runner.config import read_yaml
 from spkver.runner.executor import POLL_SECONDS, Executor
-from spkver.runner.fingerprint import CORE, package_digest, plugin_source
+from spkver.runner.code import CORE, class_digest, package_files
+from spkver.runner.fingerprint import checksum, digest
 
 try:
     import distributed
@@ -33,8 +34,11 @@ class ClusterExecutor(Executor):
 
     lost = distributed.KilledWorker
 
-    def __init__(self, spec: str, jobs: int, scratch: Path, imports: Sequence[Path] = ()) -> None:
+    def __init__(
+        self, spec: str, jobs: int, scratch: Path, imports: Sequence[Path], logs: Path
+    ) -> None:
         super().__init__(scratch, imports)
+        self._logs = logs
         self.spec, self.jobs, self.window = spec, jobs, 4 * jobs
         self._queue = _read_queue(Path(spec)) if _is_file(spec) else None
         self._client: Any = None
@@ -82,27 +86,57 @@ class ClusterExecutor(Executor):
         credentials = self.scratch.with_name("credentials")
         shutil.rmtree(credentials, ignore_errors=True)
         credentials.mkdir(mode=0o700)
-        hidden = {"dashboard_address": LOOPBACK, "dashboard": False}
-        quiet = ["--no-dashboard", "--dashboard-address", LOOPBACK]
-        defaults = {
-            "processes": settings.get("cores"),
-            "log_directory": str(self.scratch.parents[1] / "log" / "cluster"),
-        }
-        ours = {
-            "security": True,
-            "protocol": "tls://",
-            "shared_temp_directory": str(credentials),
-            "scheduler_options": hidden | (settings.get("scheduler_options") or {}),
-            "worker_extra_args": [*(settings.get("worker_extra_args") or []), *quiet],
-        }
         try:
-            cluster = getattr(dask_jobqueue, QUEUES[kind])(**defaults | settings | ours)
+            arguments = queue_arguments(kind, settings, credentials, self._logs)
+            cluster = getattr(dask_jobqueue, QUEUES[kind])(**arguments)
             self._resources.callback(_shut_down, cluster)
             cluster.sync(_submit_jobs, cluster, self.jobs)
         except (ValueError, TypeError, RuntimeError, OSError) as error:
             raise SpkverError(f"{self.spec}: cannot start the {kind} cluster: {error}") from error
         cluster.adapt(minimum=self.jobs, maximum=self.jobs)  # Replaces jobs whose time runs out.
         return cluster
+
+
+def queue_arguments(
+    kind: str, settings: dict[str, Any], credentials: Path, logs: Path
+) -> dict[str, Any]:
+    """The arguments of a dask-jobqueue cluster: the user's settings, and what we must add.
+
+    dask-jobqueue takes an argument that is absent or null from Dask's own configuration. For the
+    arguments that we add to, we must look there ourselves, or the user's values would be lost.
+    """
+    import dask
+    import dask_jobqueue  # noqa: F401 (importing it loads its default configuration)
+
+    given = {key: value for key, value in settings.items() if value is not None}
+
+    def chosen(key: str) -> Any:
+        section = given.get("config_name", kind)
+        return given.get(key, dask.config.get(f"jobqueue.{section}.{key}", None))
+
+    # `extra` is the older name, which dask-jobqueue reads only if the newer one is empty.
+    worker_arguments = chosen("worker_extra_args") or chosen("extra") or []
+    if isinstance(worker_arguments, str):
+        worker_arguments = [worker_arguments]
+    quiet = ["--no-dashboard", "--dashboard-address", LOOPBACK]
+    hidden = {"dashboard_address": LOOPBACK, "dashboard": False}
+    ours = {
+        "processes": chosen("processes") or chosen("cores") or 1,
+        "log_directory": chosen("log_directory") or str(logs),
+        "security": True,
+        "protocol": "tls://",
+        "shared_temp_directory": chosen("shared_temp_directory") or str(credentials),
+        "scheduler_options": hidden | _as_arguments(chosen("scheduler_options") or {}),
+        "worker_extra_args": [*worker_arguments, *quiet],
+    }
+    if "name" in given:  # In a file this names the jobs, but as an argument it names the cluster.
+        given.setdefault("job_name", given.pop("name"))
+    given.pop("extra", None)
+    return given | ours
+
+
+def _as_arguments(settings: dict[str, Any]) -> dict[str, Any]:
+    return {key.replace("-", "_"): value for key, value in settings.items()}
 
 
 async def _submit_jobs(cluster: Any, workers: int) -> None:
@@ -132,20 +166,21 @@ def _read_queue(file: Path) -> tuple[str, dict[str, Any]]:
     )
     if kind.lower() not in QUEUES or len(content) != 1 or not isinstance(settings, dict):
         raise SpkverError(f"{file}: expected one section of settings: {', '.join(QUEUES)}.")
-    return kind.lower(), {key.replace("-", "_"): value for key, value in settings.items()}
+    return kind.lower(), _as_arguments(settings)
 
 
 @cache
 def _installed_code() -> dict[str, str]:
     """The digests of the core and of the installed plugins, as this process first saw them."""
-    plugins = {name: plugin_source(entry.plugin) for name, entry in Registry().entries.items()}
-    return plugins | {"spkver": package_digest(CORE)}
+    entries = Registry().entries
+    plugins = {name: class_digest(entry.plugin, exact=True) for name, entry in entries.items()}
+    return plugins | {"spkver": digest([checksum(file) for file in package_files(CORE)])}
 
 
 def _on_worker(expected: dict[str, str], scratch: Path, function: Any, *arguments: Any) -> Any:
     """Results from other code would be stored under our fingerprints, so they are refused."""
     if not scratch.is_dir():
-        raise SpkverError(f"A Dask worker cannot see {scratch}. Put --exp on a shared file system.")
+        raise SpkverError(f"A Dask worker cannot see {scratch}. Put it on a shared file system.")
     for name, source in _installed_code().items():
         if expected.get(name, source) != source:
             raise SpkverError(

@@ -8,15 +8,16 @@ import yaml
 from pydantic import Field
 
 from spkver.errors import SpkverError
-from spkver.plugin import Names, Options
+from spkver.plugin import Options
+from spkver.storage import atomic
 
+CONFIG = "config.yaml"
 MAX_BYTES, MAX_DEPTH = 1 << 20, 20
 
 
-class General(Options):
+class RunOptions(Options):
     """The options outside any section."""
 
-    subsystems: Names = Field(min_length=1)
     seed: int = Field(0, ge=0)
     shard_seconds: float = Field(600, gt=0)
 
@@ -74,12 +75,37 @@ def parse_settings(settings: Iterable[str]) -> dict[str, Any]:
     for setting in settings:
         key, equals, text = setting.partition("=")
         if not (equals and key):
-            raise SpkverError(f"--set {setting}: expected KEY=VALUE, as in pitch.tracker=autocorr.")
+            raise SpkverError(f"--set {setting}: expected KEY=VALUE, as in seed=1.")
         try:
             value = yaml.load(text, _Loader)
         except yaml.YAMLError as error:
             raise SpkverError(f"--set {setting}: the value is not valid YAML: {error}") from None
-        for part in reversed(key.strip().split(".")):
+        config = merge(config, unflatten({key.strip(): value}))
+    return config
+
+
+def unflatten(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """`{"a.b": 1}` as `{"a": {"b": 1}}`."""
+    config: dict[str, Any] = {}
+    for key, value in settings.items():
+        for part in reversed(key.split(".")):
             value = {part: value}
         config = merge(config, value)
     return config
+
+
+def flatten(config: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    """`{"a": {"b": 1}}` as `{"a.b": 1}`."""
+    flat: dict[str, Any] = {}
+    for key, value in config.items():
+        if isinstance(value, dict) and value:
+            flat |= flatten(value, f"{prefix}{key}.")
+        else:
+            flat[prefix + key] = value
+    return flat
+
+
+def write_if_changed(file: Path, text: str) -> None:
+    if not file.exists() or file.read_bytes() != text.encode():
+        with atomic(file) as temporary:
+            temporary.write_bytes(text.encode())

@@ -7,15 +7,17 @@ import pickle
 import signal
 import sys
 import threading
+import time
 import uuid
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
+from types import ModuleType
 from typing import Any, Self, TypeVar
 
 import cloudpickle
@@ -27,7 +29,7 @@ from spkver.importing import import_file
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-RETRIES, POLL_SECONDS = 2, 0.2
+RETRIES, POLL_SECONDS, PROGRESS_SECONDS = 2, 0.2, 30
 log = logging.getLogger(__name__)
 
 
@@ -83,15 +85,7 @@ class Executor(ABC):
             with job.open("wb") as stream:
                 cloudpickle.dump(function, stream)
             results = self._results(job, items)
-            if label and sys.stderr.isatty():
-                from rich.console import Console
-                from rich.progress import track
-
-                bar = track(
-                    results, label, len(items), console=Console(stderr=True), transient=True
-                )
-                results = iter(bar)
-            yield from results
+            yield from _with_progress(results, label, len(items)) if label else results
         finally:
             job.unlink(missing_ok=True)
 
@@ -135,7 +129,8 @@ class LocalExecutor(Executor):
         if self._pool is None:
             context = multiprocessing.get_context("spawn")
             self._pool = ProcessPoolExecutor(self.jobs, context, _start_local_worker)
-        return self._pool.submit(*call)
+        with _main_module_hidden():
+            return self._pool.submit(*call)
 
     def result(self, future: Any) -> Any:
         # Polars installs a Ctrl-C handler that would never wake a wait without a time limit.
@@ -153,6 +148,33 @@ class LocalExecutor(Executor):
                 process.kill()
             self._pool.shutdown(cancel_futures=True)
             self._pool = None
+
+
+@contextmanager
+def _main_module_hidden() -> Iterator[None]:
+    """A new process would run the user's script again, unless that guards against it."""
+    main = sys.modules["__main__"]
+    sys.modules["__main__"] = ModuleType("__main__")
+    try:
+        yield
+    finally:
+        sys.modules["__main__"] = main
+
+
+def _with_progress(results: Iterator[Result], label: str, total: int) -> Iterator[Result]:
+    """A bar on a terminal, and otherwise a line now and then."""
+    if sys.stderr.isatty():
+        from rich.console import Console
+        from rich.progress import track
+
+        yield from track(results, label, total, console=Console(stderr=True), transient=True)
+        return
+    last = time.monotonic()
+    for done, result in enumerate(results, 1):
+        if time.monotonic() - last > PROGRESS_SECONDS:
+            log.info("%s: %d%% done", label, 100 * done // total)
+            last = time.monotonic()
+        yield result
 
 
 def _start_local_worker() -> None:

@@ -17,10 +17,14 @@ from spkver.errors import SpkverError, suggest
 from spkver.importing import import_file
 from spkver.plugin import Options
 from spkver.registry import check_options
+from spkver.runner.code import code_digest
 from spkver.runner.config import merge, read_yaml
-from spkver.runner.fingerprint import script_digest
 
 BUILT_IN = Path(str(files("spkver_recipes")))
+UPGRADE = (
+    "If this is an edited copy of a script from an earlier spkver, make a new copy with "
+    "`spkver init` and repeat your edit there."
+)
 
 
 class RecipeFile(Options):
@@ -36,11 +40,14 @@ class Stage:
     number: int
     name: str
     script: Path
-    source: str
-    """The digest of the script, and of the recipe's other modules if it may import them."""
 
     def __str__(self) -> str:
         return f"stage {self.number} ({self.name})"
+
+    @cached_property
+    def code(self) -> str:
+        """The digest of the script and of the code that it uses."""
+        return code_digest([self.script])
 
     @cached_property
     def module(self) -> ModuleType:
@@ -62,7 +69,10 @@ class Stage:
             frames = traceback.extract_tb(error.__traceback__)
             lines = [f":{frame.lineno}" for frame in frames if frame.filename == str(self.script)]
             place = f"{self.script}{''.join(lines[-1:])}"
-            raise SpkverError(f"{place}: {type(error).__name__}: {error}") from error
+            message = f"{place}: {type(error).__name__}: {error}"
+            if isinstance(error, ImportError) and (error.name or "").split(".")[0] == "spkver":
+                message += f"\n{UPGRADE}"
+            raise SpkverError(message) from error
 
 
 class Recipe:
@@ -87,10 +97,10 @@ class Recipe:
         except SpkverError as error:
             raise SpkverError(f"{file}: {error}") from None
         self.description, self._defaults = spec.description.strip(), spec.options
-        scripts = {stage: self._locate(script) for stage, script in spec.stages.items()}
+        self._scripts = {stage: self._locate(script) for stage, script in spec.stages.items()}
         self.stages = [
-            Stage(number, stage, script, script_digest(script, unrelated=scripts.values()))
-            for number, (stage, script) in enumerate(scripts.items())
+            Stage(number, stage, _up_to_date(script))
+            for number, (stage, script) in enumerate(self._scripts.items())
         ]
 
     def _locate(self, script: str) -> Path:
@@ -123,8 +133,16 @@ class Recipe:
             raise SpkverError(f"{target} is not an empty folder. Choose another.")
         own = [file for file in self.folder.iterdir() if file.is_file()]
         target.mkdir(parents=True, exist_ok=True)
-        for file in {*own, *(stage.script for stage in self.stages)}:
+        for file in {*own, *self._scripts.values()}:
             shutil.copyfile(file, target / file.name)
+
+
+def _up_to_date(script: Path) -> Path:
+    """Today's script in place of an unedited copy from an earlier release; else the script."""
+    if script.is_relative_to(BUILT_IN):
+        return script
+    successor = read_yaml(BUILT_IN / "released.yaml").get(code_digest([script], with_core=False))
+    return BUILT_IN / successor if successor else script
 
 
 def _system_file(system: str) -> Path:

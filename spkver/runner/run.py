@@ -1,166 +1,153 @@
-"""Deciding which tasks are stale, and running them."""
+"""Bringing an experiment's stages up to date."""
 
 import logging
 import shutil
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
-from importlib.metadata import version
 from itertools import islice
-from typing import Any
+from pathlib import Path
 
 from filelock import FileLock, Timeout
-from threadpoolctl import threadpool_limits
 
 from spkver.errors import SpkverError
-from spkver.runner.executor import Executor, LocalExecutor
-from spkver.runner.experiment import Experiment
-from spkver.runner.fingerprint import CORE, digest, package_digest, plain, plugin_fingerprint
-from spkver.runner.ledger import STATE, Ledger, overlap
+from spkver.runner import store as stores
+from spkver.runner.config import CONFIG, write_if_changed
+from spkver.runner.doing import Attempt, keep_in_store
+from spkver.runner.executor import Executor, LocalExecutor, available_cores
+from spkver.runner.experiment import BaseExperiment
+from spkver.runner.history import History
+from spkver.runner.ledger import STATE, Ledger
 from spkver.runner.recipe import Stage
-from spkver.runner.task import Task
+from spkver.runner.staleness import fingerprint, status
 
 log = logging.getLogger(__name__)
-VERSION = version("spkver")
 
 
-@dataclass(frozen=True)
-class Status:
-    stage: Stage
-    reasons: dict[str, str]
-    """Why each task that is not up to date must run."""
-    started: bool
+def run(
+    exp: BaseExperiment, first: Stage, last: Stage, executor: Executor, store: Path | None = None
+) -> int:
+    """Bring the stages from `first` to `last` up to date, and return how many tasks that took.
 
-    def __str__(self) -> str:
-        if not self.reasons:
-            return "done"
-        if not self.started:
-            return "not run"
-        (task, reason), *others = self.reasons.items()
-        return f"stale ({task}: {reason}{f'; and {len(others)} more' if others else ''})"
-
-
-def status(exp: Experiment) -> Iterator[Status]:
-    """Each stage's state, without changing anything."""
-    pending: list[str] = []
-    for stage in exp.recipe.stages:
-        reasons = {}
-        for task in _plan(exp, stage):
-            reads = [*task.reads, *task.reads_by_shard]
-            waiting = [path for path in reads if any(overlap(path, p) for p in pending)]
-            reason = _why_run(exp, stage, task, _fingerprint(exp, stage, task)[0])
-            reason = reason or (f"input {waiting[0]} is stale" if waiting else "")
-            if reason:
-                reasons[task.name] = reason
-                pending += task.writes
-        yield Status(stage, reasons, any(name == stage.name for name, _ in exp.ledger.records))
-
-
-def run(exp: Experiment, first: Stage, last: Stage, jobs: int, cluster: str | None = None) -> int:
-    """Bring the stages from `first` to `last` up to date, and return how many tasks ran."""
-    with _locked(exp), _executor(exp, jobs, cluster) as exp.executor, threadpool_limits(jobs):
-        exp.ledger = Ledger(exp.path)
+    `store` is where the shared store is, if not beside the experiment.
+    """
+    with _claimed(exp):
+        exp.ledger, exp.executor = Ledger(exp.path), executor
+        exp.plan_all()
         for state in islice(status(exp), first.number):
             if state.reasons:
                 raise SpkverError(
                     f"Cannot start at {first}: {state.stage} is {state}. "
                     f"Run with --stage {state.stage.number}."
                 )
-        exp.save()
-        return sum(_run_stage(exp, s) for s in exp.recipe.stages[first.number : last.number + 1])
+        session = _Run(exp, store)
+        try:
+            count = sum(map(session.update, exp.recipe.stages[first.number : last.number + 1]))
+        except BaseException:
+            executor.close()  # No worker may go on writing once the lock is released.
+            raise
+        finally:
+            shutil.rmtree(exp.scratch, ignore_errors=True)
+        session.finish()
+        return count
 
 
-def _run_stage(exp: Experiment, stage: Stage) -> int:
-    started, count, tasks = time.perf_counter(), 0, _plan(exp, stage)
-    exp.ledger.retire(stage.name, keep=[task.name for task in tasks])
-    with _logging_to_file(exp, stage):
-        for task in tasks:
-            fingerprint, exp.method = _fingerprint(exp, stage, task)
-            if reason := _why_run(exp, stage, task, fingerprint):
-                log.info("%s: %s", stage, task.name)
-                log.debug("because: %s", reason)
-                with stage.blame():
-                    record = exp.ledger.run(stage.name, task, fingerprint, exp.method)
-                log.debug("%s took %.1f s", task.name, record.seconds)
-                count += 1
-        if count:
-            log.info("%s: done in %.1f s", stage, time.perf_counter() - started)
-    if not count:
-        log.info("%s: up to date", stage)
-    return count
+def make_executor(
+    jobs: int | None, cluster: str | None, scratch: Path, imports: Sequence[Path], logs: Path
+) -> Executor:
+    """Workers on this machine or on a cluster. They start when there is work."""
+    if cluster:
+        from spkver.runner.cluster import ClusterExecutor
+
+        return ClusterExecutor(cluster, jobs or available_cores(), scratch, imports, logs)
+    return LocalExecutor(jobs or available_cores(), scratch, imports)
 
 
-def _plan(exp: Experiment, stage: Stage) -> list[Task]:
-    with stage.blame():
-        return list(stage.module.plan(exp))
+class _Run:
+    def __init__(self, exp: BaseExperiment, store: Path | None) -> None:
+        self.exp = exp
+        self.store = stores.Store.open(
+            stores.locate(exp.path.parent, store), fallback=exp.path / STATE / "store"
+        )
+        self.store.register(exp.path)
+        # A copied experiment, or one whose store was deleted, brings its work with it.
+        for record in exp.ledger.records.values():
+            if record.key and not self.store.knows(record.key):
+                keep_in_store(record, exp.ledger, self.store)
+        self.history = History(exp.path, exp.results, exp.config(), exp.config_text())
+        exp.ledger.before_change = self.history.before_change
+        # Until one run has succeeded, `config.yaml` describes the latest try, for `status`.
+        self._untried = exp.path / STATE / "never-finished"
+        if self._untried.exists() or not (exp.path / CONFIG).exists():
+            self._untried.touch()
+            write_if_changed(exp.path / CONFIG, exp.config_text())
 
+    def update(self, stage: Stage) -> int:
+        """Bring one stage up to date, and return how many tasks that took."""
+        exp, started, ran, reused = self.exp, time.perf_counter(), 0, 0
+        tasks = exp.plan(stage)
+        with _logging_to_file(exp, stage):
+            exp.ledger.retire(stage.name, keep=[task.name for task in tasks])
+            for task in tasks:
+                parts, method = fingerprint(exp, stage, task)
+                if reason := exp.ledger.why_stale(stage.name, task.name, parts):
+                    log.debug("%s is out of date: %s", task.name, reason)
+                    self.history.note_cause(f"{reason} ({stage.name}: {task.name})")
+                    attempt = Attempt(exp, self.store, stage.name, task, parts, method)
+                    if attempt.reuse():
+                        reused += 1
+                    else:
+                        log.info("%s: %s", stage, task.name)
+                        with stage.blame():
+                            attempt.run()
+                        log.debug("%s took %.1f s", task.name, attempt.record.seconds)
+                        ran += 1
+                if exp.results.product in task.writes:
+                    self.history.settle()
+            if ran:
+                log.info("%s: done in %.1f s", stage, time.perf_counter() - started)
+            elif reused:
+                log.info("%s: reused from the store", stage)
+        if not ran + reused:
+            log.info("%s: up to date", stage)
+        return ran + reused
 
-def _why_run(exp: Experiment, stage: Stage, task: Task, fingerprint: dict[str, Any]) -> str:
-    record = exp.ledger.records.get((stage.name, task.name))
-    return exp.ledger.why_stale(record, fingerprint) if record else "not run"
-
-
-def _fingerprint(exp: Experiment, stage: Stage, task: Task) -> tuple[dict[str, Any], str]:
-    """The fingerprint, and the digest of those parts whose change spoils all the shards."""
-    options = plain(task.options)
-    named = options if isinstance(options, dict) else {"values": options}
-    whole = {
-        "spkver": [VERSION, package_digest(CORE)],
-        f"script {stage.script.name}": stage.source,
-        "the list of outputs": list(task.writes),
-        **{f"option {key}": value for key, value in named.items()},
-        **plugin_fingerprint(task.plugins, exp.registry),
-        **{f"input {path}": exp.ledger.content(path) for path in task.reads},
-    }
-    by_shard = {f"input {path}": exp.ledger.content(path) for path in task.reads_by_shard}
-    return whole | by_shard, digest(whole)
+    def finish(self) -> None:
+        write_if_changed(self.exp.path / CONFIG, self.exp.config_text())
+        self._untried.unlink(missing_ok=True)
+        self.exp.ledger.save_stamps()
 
 
 @contextmanager
-def _locked(exp: Experiment) -> Iterator[None]:
+def _claimed(exp: BaseExperiment) -> Iterator[None]:
     """Claim the folder, unless another run has it or its files are not ours to replace."""
-    if not (exp.path / STATE).is_dir():
-        ours = [p for stage in exp.recipe.stages for t in _plan(exp, stage) for p in t.writes]
-        for name in sorted({path.split("/")[0] for path in [*ours, "config.yaml"]}):
-            if (exp.path / name).exists():
-                raise SpkverError(
-                    f"{exp.path} is not an experiment, and a run would replace its '{name}'. "
-                    "Give --exp a new or empty folder."
-                )
-    if exp.corpus and exp.corpus.is_relative_to(exp.path / "data"):
-        raise SpkverError(f"The corpus lies in {exp.path / 'data'}, which a run replaces. Move it.")
-    (exp.path / STATE).mkdir(parents=True, exist_ok=True)
+    ours = {path.split("/")[0] for task in exp.plan_all() for path in task.writes}
+    for name in sorted({*ours, CONFIG}):
+        if (exp.path / name).exists() and not (exp.path / STATE).is_dir():
+            raise SpkverError(
+                f"{exp.path} is not an experiment, and a run would replace its '{name}'. "
+                "Give --exp a new or empty folder."
+            )
+        if exp.corpus == exp.path / name:
+            raise SpkverError(f"The corpus is {exp.corpus}, which a run writes to. Move it.")
+    with locked(exp.path / STATE, f"Another run is using {exp.path}", "--exp"):
+        yield
+
+
+@contextmanager
+def locked(folder: Path, complaint: str, flag: str) -> Iterator[None]:
+    """Hold the lock in a folder, or refuse with the `complaint` and a `flag` to change."""
+    folder.mkdir(parents=True, exist_ok=True)
     try:
-        lock = FileLock(exp.path / STATE / "lock", timeout=0).acquire()
+        lock = FileLock(folder / "lock", timeout=0).acquire()
     except Timeout:
-        raise SpkverError(
-            f"Another run is using {exp.path} and holds its lock. Wait, or use another --exp."
-        ) from None
+        raise SpkverError(f"{complaint} and holds its lock. Wait, or use another {flag}.") from None
     with lock:
         yield
 
 
 @contextmanager
-def _executor(exp: Experiment, jobs: int, cluster: str | None) -> Iterator[Executor]:
-    scratch = exp.path / STATE / "scratch"
-    imports = [*exp.registry.files, *(stage.script for stage in exp.recipe.stages)]
-    executor: Executor
-    if cluster:
-        from spkver.runner.cluster import ClusterExecutor
-
-        executor = ClusterExecutor(cluster, jobs, scratch, imports)
-    else:
-        executor = LocalExecutor(jobs, scratch, imports)
-    try:
-        with executor:
-            yield executor
-    finally:
-        shutil.rmtree(scratch, ignore_errors=True)
-
-
-@contextmanager
-def _logging_to_file(exp: Experiment, stage: Stage) -> Iterator[None]:
+def _logging_to_file(exp: BaseExperiment, stage: Stage) -> Iterator[None]:
     file = exp.path / "log" / f"{stage.number}-{stage.name.replace('/', '-')}.log"
     file.parent.mkdir(exist_ok=True)
     handler = logging.FileHandler(file, encoding="utf-8", delay=True)

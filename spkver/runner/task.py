@@ -6,11 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from spkver.plugin import Plugin
+from spkver.plugin.options import Step
 
 
 @dataclass(frozen=True)
 class Task:
-    """Work that is redone when its script, the core, or anything that it declares here changes.
+    """Work that is redone when its code, or anything that it declares here, changes.
 
     Paths are files or folders, relative to the experiment.
     """
@@ -32,4 +33,10 @@ class Task:
     options: Any = None
     """Anything that JSON can hold, paths, or `Options`."""
     plugins: Sequence[Plugin] = ()
-    """Their options, version and source count too."""
+    """Their options and their code count too."""
+    step: Step | None = None
+    """What the task has its plugins do. If it is given, only their options for that step count."""
+    shared: bool = False
+    """Whether other experiments may use the outputs. Promise this only if the task declares all
+    that it depends on, and its outputs do not name the experiment's folder.
+    """
