@@ -39,6 +39,12 @@ class _Shard(NamedTuple):
     ids: list[str]
 
 
+class _Job(NamedTuple):
+    items: list[Any]
+    files: dict[str, Path]
+    """The shard to write for each column."""
+
+
 @dataclass
 class Filler:
     executor: Executor
@@ -54,19 +60,7 @@ class Filler:
 
     def fill(self, compute: Compute, tables: Sequence[Table], label: str = "") -> None:
         """Write every table's folders. Each ends up with its shards and their index."""
-        self.unfinished.mkdir(parents=True, exist_ok=True)
-        shards: list[_Shard] = []
-        jobs = []
-        for table in tables:
-            for group in in_groups(table.items, table.sizes, self.shard_size):
-                missing = {}
-                for column, folder in table.folders.items():
-                    key = digest([(name, table.key(column, item)) for name, item in group.items()])
-                    shards.append(_Shard(key, folder, list(group)))
-                    if not self._find(key, len(group)):
-                        missing[column] = self._file(key)
-                if missing:
-                    jobs.append((list(group.values()), missing))
+        shards, jobs = self._survey(tables)
         write = partial(_write_shards, compute, self.store is not None)
         for written in self.executor.map(write, jobs, label):
             for file, content in written.items():
@@ -86,6 +80,26 @@ class Filler:
         table = Table(dict(items), list(sizes), {"": folder}, lambda _, item: key(item))
         self.fill(partial(_only_column, function), [table], label)
         return open_store(folder)
+
+    def has_all(self, tables: Sequence[Table]) -> bool:
+        """Whether filling these tables would need no computing."""
+        return not self._survey(tables)[1]
+
+    def _survey(self, tables: Sequence[Table]) -> tuple[list[_Shard], list[_Job]]:
+        """All the shards, and a job for each group of items that lacks some."""
+        self.unfinished.mkdir(parents=True, exist_ok=True)
+        shards, jobs = [], []
+        for table in tables:
+            for group in in_groups(table.items, table.sizes, self.shard_size):
+                missing = {}
+                for column, folder in table.folders.items():
+                    key = digest([(name, table.key(column, item)) for name, item in group.items()])
+                    shards.append(_Shard(key, folder, list(group)))
+                    if not self._find(key, len(group)):
+                        missing[column] = self._file(key)
+                if missing:
+                    jobs.append(_Job(list(group.values()), missing))
+        return shards, jobs
 
     def _file(self, key: str) -> Path:
         return self.unfinished / f"{key}.shard"
@@ -132,7 +146,7 @@ def _only_column(function: Callable[[Any], Any], item: Any, columns: list[str]) 
 
 
 def _write_shards(
-    compute: Compute, summed: bool, job: tuple[list[Any], dict[str, Path]]
+    compute: Compute, summed: bool, job: _Job
 ) -> dict[Path, str]:
     """Write one group's shard for each column. Return the files, with checksums if `summed`."""
     items, files = job

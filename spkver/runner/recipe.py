@@ -127,6 +127,13 @@ class Recipe:
             config = merge(config, chosen)
         return config
 
+    @staticmethod
+    def own_sections(system: str) -> list[str]:
+        """The keys that a user's system file sets; none for a built-in system."""
+        file = _system_file(system)
+        keys = [] if file.is_relative_to(BUILT_IN) else read_yaml(file)
+        return [key for key in keys if key != "extends"]
+
     def copy(self, target: Path) -> None:
         """Copy the recipe, with the shared scripts that it uses, to a new or empty folder."""
         if target.exists() and (target.is_file() or any(target.iterdir())):

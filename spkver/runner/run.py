@@ -53,13 +53,15 @@ def run(
 
 
 def make_executor(
-    jobs: int | None, cluster: str | None, scratch: Path, imports: Sequence[Path], logs: Path
+    jobs: int | None, cluster: str | Path | None, scratch: Path, imports: Sequence[Path], logs: Path
 ) -> Executor:
     """Workers on this machine or on a cluster. They start when there is work."""
+    if jobs is not None and jobs < 1:
+        raise SpkverError(f"The number of jobs must be 1 or more, not {jobs}.")
     if cluster:
         from spkver.runner.cluster import ClusterExecutor
 
-        return ClusterExecutor(cluster, jobs or available_cores(), scratch, imports, logs)
+        return ClusterExecutor(str(cluster), jobs or available_cores(), scratch, imports, logs)
     return LocalExecutor(jobs or available_cores(), scratch, imports)
 
 
@@ -128,8 +130,8 @@ def _claimed(exp: BaseExperiment) -> Iterator[None]:
                 f"{exp.path} is not an experiment, and a run would replace its '{name}'. "
                 "Give --exp a new or empty folder."
             )
-        if exp.corpus == exp.path / name:
-            raise SpkverError(f"The corpus is {exp.corpus}, which a run writes to. Move it.")
+        if exp.corpus and exp.corpus.is_relative_to(exp.path / name):
+            raise SpkverError(f"The corpus lies in {exp.path / name}, which a run fills. Move it.")
     with locked(exp.path / STATE, f"Another run is using {exp.path}", "--exp"):
         yield
 
