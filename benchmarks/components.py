@@ -20,7 +20,7 @@ from threadpoolctl import threadpool_limits
 from spkver import Verifier
 from spkver.cepstral import gmm as em
 from spkver.cepstral import likelihood
-from spkver.cepstral.frontend import FrontEnd
+from spkver.parts.frontend import FrontEnd
 from spkver.data.audio import load_audio
 
 COMPONENTS, PASSES, MODELS = 512, 3, 30

@@ -25,7 +25,7 @@ from threadpoolctl import threadpool_limits
 from spkver import PitchTrack, SpkverError, Tracker
 from spkver.data.audio import resample
 from spkver.pitch.metrics import align, score_one_talker, score_two_talkers
-from spkver.registry import Registry
+from spkver.plugin.registry import Registry
 
 Method = Callable[[np.ndarray, int], PitchTrack]
 Clip = tuple[np.ndarray, int, np.ndarray]

@@ -5,13 +5,13 @@
 # Using spkver
 from .errors import SpkverError as SpkverError
 from .evaluation.metrics import evaluate as evaluate
-from .pitch.tracking import track_pitch as track_pitch
-from .verifier import Verdict as Verdict
-from .verifier import Verifier as Verifier
-from .verifier import Voiceprint as Voiceprint
+from .system.tracking import track_pitch as track_pitch
+from .system.verifier import Verdict as Verdict
+from .system.verifier import Verifier as Verifier
+from .system.voiceprint import Voiceprint as Voiceprint
 
 # Writing a plugin
-from .hookspecs import hookimpl as hookimpl
+from .plugin.hookspecs import hookimpl as hookimpl
 from .pitch.contour import Contour as Contour
 from .pitch.track import PitchTrack as PitchTrack
 from .plugin import Arrays as Arrays
@@ -20,9 +20,9 @@ from .plugin import Options as Options
 from .plugin import PitchModel as PitchModel
 from .plugin import Subsystem as Subsystem
 from .plugin import Tracker as Tracker
-from .recording import Recording as Recording
-from .runner.shards import Stored as Stored
-from .runner.training import TrainingSet as TrainingSet
+from .plugin.recording import Recording as Recording
+from .plugin.training import Stored as Stored
+from .plugin.training import TrainingSet as TrainingSet
 
 # Writing a stage script
 from .errors import suggest as suggest

@@ -2,19 +2,20 @@
 
 import json
 import uuid
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import safetensors.numpy
 
 from spkver.errors import SpkverError
-from spkver.plugin import Arrays
 
-FORMAT_VERSION = 1
-VERSION_KEY = "spkver_format"
+Arrays: TypeAlias = dict[str, np.ndarray]
+FORMAT_VERSION = 2
+VERSION_KEY, CHECKSUM_KEY = "spkver_format", "spkver_checksum"
 
 
 @contextmanager
@@ -30,20 +31,43 @@ def atomic(path: Path) -> Iterator[Path]:
 
 
 def encode(arrays: Arrays) -> bytes:
-    """Safetensors, with the format version as one more array."""
+    """Safetensors, with the format version and a checksum as two more arrays."""
     contiguous = {name: np.asarray(array, order="C") for name, array in arrays.items()}
-    return safetensors.numpy.save(contiguous | {VERSION_KEY: np.array(FORMAT_VERSION)})
+    seal = {VERSION_KEY: np.array(FORMAT_VERSION), CHECKSUM_KEY: np.array(_checksum(contiguous))}
+    return safetensors.numpy.save(contiguous | seal)
 
 
 def decode(data: bytes, origin: Path) -> Arrays:
+    return decode_with_version(data, origin)[0]
+
+
+def decode_with_version(data: bytes, origin: Path) -> tuple[Arrays, int]:
+    """The arrays and their format version. Those of version 1 have no checksum."""
+    damaged = SpkverError(f"{origin}: damaged, or not a file that spkver wrote.")
     try:
         arrays = safetensors.numpy.load(data)
-        version = int(arrays.pop(VERSION_KEY))
-    except (safetensors.SafetensorError, KeyError):
-        raise SpkverError(f"{origin}: damaged, or not a file that spkver wrote.") from None
+        version = arrays.pop(VERSION_KEY).item()
+        checksum = arrays.pop(CHECKSUM_KEY).item() if CHECKSUM_KEY in arrays else None
+    except (safetensors.SafetensorError, KeyError, ValueError, TypeError):
+        raise damaged from None
+    if not isinstance(version, int) or version < 1:
+        raise damaged
     if version > FORMAT_VERSION:
-        raise SpkverError(f"{origin}: format {version} is from a newer spkver. Upgrade spkver.")
-    return arrays
+        raise SpkverError(
+            f"{origin}: damaged, or its format {version} is from a newer spkver. Upgrade spkver."
+        )
+    if checksum != (_checksum(arrays) if version > 1 else None):
+        raise damaged
+    return arrays, version
+
+
+def _checksum(arrays: Arrays) -> int:
+    """The CRC-32 of each array's name, type, shape and bytes, in the order of the names."""
+    checksum = 0
+    for name, array in sorted(arrays.items()):
+        checksum = zlib.crc32(f"{name} {array.dtype.name} {array.shape}".encode(), checksum)
+        checksum = zlib.crc32(array.reshape(-1).view(np.uint8).data, checksum)
+    return checksum
 
 
 def save_arrays(path: Path, arrays: Arrays, private: bool = False) -> None:

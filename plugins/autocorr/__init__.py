@@ -4,7 +4,7 @@ import numpy as np
 
 from spkver import PitchTrack, Tracker, hookimpl
 from spkver.pitch.frames import at_analysis_rate, on_grid
-from spkver.pitch.options import PitchRange
+from spkver.parts.pitch_range import PitchRange
 
 
 class Autocorr(Tracker):

@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import Field
 
 from spkver import Arrays, Contour, PitchModel, Recording, hookimpl
-from spkver.cepstral.supervector import SupervectorOptions, Supervectors, train_supervectors
+from spkver.parts.supervector import SupervectorOptions, Supervectors, train_supervectors
 
 if TYPE_CHECKING:
     from spkver import TrainingSet

@@ -13,7 +13,7 @@ from pydantic import Field
 
 from spkver import PitchTrack, Tracker, hookimpl
 from spkver.pitch.frames import FRAME_RATE, at_analysis_rate, count_frames, on_grid
-from spkver.pitch.options import PitchRange
+from spkver.parts.pitch_range import PitchRange
 
 
 class Talkers(PitchRange):

@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import Field
 
 from spkver import Arrays, Recording, Subsystem, hookimpl
-from spkver.cepstral.frontend import FrontEnd
+from spkver.parts.frontend import FrontEnd
 
 if TYPE_CHECKING:
     from spkver import TrainingSet
@@ -36,7 +36,7 @@ class GmmUbm(Subsystem):
         best_frames: float = Field(1, gt=0, le=1, description="The share of frames averaged.")
 
     def train(self, data: TrainingSet) -> None:
-        from spkver.cepstral.ubm import StoredFrames
+        from spkver.parts.ubm import StoredFrames
 
         options = self.options
         frames = StoredFrames(data.sample(3600 * options.train_hours), options.features)

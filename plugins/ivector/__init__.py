@@ -10,9 +10,9 @@ import numpy as np
 from pydantic import Field
 
 from spkver import Arrays, Recording, SpkverError, Subsystem, hookimpl
-from spkver.cepstral.background import Background
-from spkver.cepstral.frontend import FrontEnd
-from spkver.scoring.backend import Backend
+from spkver.parts.background import Background
+from spkver.parts.frontend import FrontEnd
+from spkver.parts.backend import Backend
 from spkver.storage import nest, unnest
 
 from .extractor import Extractor

@@ -11,7 +11,7 @@ from pydantic import Field, field_validator
 
 from spkver import Subsystem, hookimpl
 from spkver.cepstral.vad import detect_speech
-from spkver.scoring.embedding import Embedding
+from spkver.parts.embedding import Embedding
 
 from . import fbank, network
 

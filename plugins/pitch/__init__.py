@@ -9,7 +9,7 @@ from pydantic import Field
 
 import spkver
 from spkver import Arrays, PitchModel, Subsystem, hookimpl
-from spkver.pitch.subsystem import PitchSubsystem
+from spkver.parts.pitch_subsystem import PitchSubsystem
 
 if TYPE_CHECKING:
     from spkver import TrainingSet

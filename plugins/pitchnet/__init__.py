@@ -5,7 +5,7 @@ from pydantic import Field
 
 from spkver import PitchTrack, Tracker, hookimpl
 from spkver.pitch.frames import at_analysis_rate, on_grid
-from spkver.pitch.options import PitchRange
+from spkver.parts.pitch_range import PitchRange
 
 
 class PitchNet(Tracker):

@@ -7,7 +7,7 @@ import numpy as np
 
 from spkver import PitchTrack, SpkverError, Tracker, hookimpl
 from spkver.pitch.frames import FRAME_RATE, on_grid
-from spkver.pitch.options import PitchRange
+from spkver.parts.pitch_range import PitchRange
 
 PERIODS_PER_WINDOW = 3
 

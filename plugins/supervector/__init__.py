@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from spkver import Arrays, Recording, Subsystem, hookimpl
-from spkver.cepstral.frontend import FrontEnd
-from spkver.cepstral.supervector import SupervectorOptions, Supervectors, train_supervectors
+from spkver.parts.frontend import FrontEnd
+from spkver.parts.supervector import SupervectorOptions, Supervectors, train_supervectors
 
 if TYPE_CHECKING:
     from spkver import TrainingSet

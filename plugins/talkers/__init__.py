@@ -9,8 +9,8 @@ import numpy as np
 from pydantic import Field
 
 from spkver import Arrays, Contour, Recording, Subsystem, Tracker, hookimpl
-from spkver.cepstral.frontend import FrontEnd
-from spkver.cepstral.supervector import SupervectorOptions, Supervectors, train_supervectors
+from spkver.parts.frontend import FrontEnd
+from spkver.parts.supervector import SupervectorOptions, Supervectors, train_supervectors
 from spkver.pitch.contour import f0_on_grid
 from spkver.storage import nest, unnest
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from spkver import Experiment, Task
-from spkver.system import FUSIONS
+from spkver.system.configured import FUSIONS
 
 if TYPE_CHECKING:
     import polars as pl

@@ -32,7 +32,7 @@ def track(tracker: Tracker, folder: Path, file: Path) -> None:
     from spkver.pitch.files import format_track
     from spkver.pitch.frames import FRAME_RATE
     from spkver.pitch.metrics import find_overlaps
-    from spkver.pitch.tracking import file_recording
+    from spkver.system.tracking import file_recording
     from spkver.storage import atomic
 
     table = Path(file.parent.name, f"{file.stem}.tsv")

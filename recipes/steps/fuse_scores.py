@@ -13,7 +13,7 @@ from pydantic import AfterValidator, Field, FilePath
 from spkver import Experiment, Options, SpkverError, Task
 from spkver.stages.fusion import export, fuse
 from spkver.stages.models import state_path
-from spkver.system import FUSIONS, check_score_name
+from spkver.system.configured import FUSIONS, check_score_name
 
 ScoreFiles = dict[Literal["dev", "eval"], Annotated[FilePath, AfterValidator(Path.resolve)]]
 

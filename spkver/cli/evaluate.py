@@ -72,7 +72,7 @@ def compare(
     """Show experiments side by side, with paired tests and what differs between them."""
     from spkver.evaluation.measure import to_json
     from spkver.stages.report.compare import compare, describe
-    from spkver.system import FUSIONS
+    from spkver.system.configured import FUSIONS
 
     cost = choose_cost(preset)
     comparison = compare(experiments, list(dict.fromkeys(score or FUSIONS)), split, cost)

@@ -31,7 +31,7 @@ def pitch(
     from threadpoolctl import threadpool_limits
 
     from spkver.pitch.files import Job, distinct, track_files
-    from spkver.pitch.tracking import make_tracker
+    from spkver.system.tracking import make_tracker
 
     options = {}
     if settings:

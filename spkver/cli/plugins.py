@@ -19,7 +19,7 @@ app.add_typer(plugins, name="plugins")
 @plugins.callback(invoke_without_command=True)
 def list_plugins(context: typer.Context, plugin: PluginFiles = None) -> None:
     """List the plugins and their options, or start or check one."""
-    from spkver.registry import Registry
+    from spkver.plugin.registry import Registry
 
     context.obj = plugin or []
     if context.invoked_subcommand:
@@ -42,7 +42,7 @@ def new(
     ] = "tracker",
 ) -> None:
     """Write an installable package with a working plugin and its tests."""
-    from spkver.registry import Registry
+    from spkver.plugin.registry import Registry
     from spkver.scaffold.package import write_package
 
     print(write_package(name, kind, Registry().entries))
@@ -59,9 +59,9 @@ def check(
 ) -> None:
     """Run the conformance suite on a plugin."""
     from spkver.plugin import Subsystem
-    from spkver.registry import Registry
+    from spkver.plugin.registry import Registry
     from spkver.runner.config import parse_settings
-    from spkver.system import System
+    from spkver.system.configured import System
     from spkver.testing.conformance import checks
 
     registry = Registry([*context.obj, *(plugin or [])])

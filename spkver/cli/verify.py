@@ -25,7 +25,7 @@ def enroll(
     plugin_files: PluginFiles = None,
 ) -> None:
     """Make a speaker's voiceprint."""
-    from spkver.verifier import Verifier, Voiceprint
+    from spkver.system.verifier import Verifier, Voiceprint
 
     _check_replaceable(out, Voiceprint.load, "a voiceprint")
     Verifier(exp, plugin_files or []).enroll(*audio, channel=channel).save(out)
@@ -48,7 +48,7 @@ def verify(
 
     The exit status is 0 for a rejection too: read `accept` in --json.
     """
-    from spkver.verifier import Verifier, Voiceprint
+    from spkver.system.verifier import Verifier, Voiceprint
 
     costs = {"p_target": p_target, "c_miss": c_miss, "c_fa": c_fa}
     verdict = Verifier(exp, plugin_files or []).verify(
@@ -71,7 +71,7 @@ def export(
     out: Annotated[Path, typer.Option(metavar="FILE", help="The file to write.")],
 ) -> None:
     """Write a trained system as one file, which --exp takes on any machine."""
-    from spkver.exported import ExportedSystem
+    from spkver.system.exported import ExportedSystem
 
     _check_replaceable(out, ExportedSystem.load, "an exported system")
     ExportedSystem.load(exp).save(out)

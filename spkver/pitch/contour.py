@@ -2,12 +2,21 @@
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from typing import Protocol
 
 import numpy as np
 
 from spkver.pitch.frames import HOP, RATE
 from spkver.pitch.track import PitchTrack
-from spkver.recording import Recording
+
+
+class Tracked(Protocol):
+    """Audio with its pitch track, such as a `Recording`."""
+
+    @property
+    def track(self) -> PitchTrack: ...
+
+    def audio(self, rate: int) -> np.ndarray: ...
 
 
 def f0_on_grid(track: PitchTrack, frames: int) -> np.ndarray:
@@ -28,7 +37,7 @@ class Contour:
         self._audio = audio
 
     @classmethod
-    def of(cls, recordings: Sequence[Recording]) -> "Contour":
+    def of(cls, recordings: Sequence[Tracked]) -> "Contour":
         """The first track of each recording, one after another."""
         tracks = [recording.track for recording in recordings]
         lengths = [max(int(t.times[-1] / cls.step) + 1, 0) if len(t.times) else 0 for t in tracks]

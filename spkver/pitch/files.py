@@ -12,7 +12,7 @@ import numpy as np
 
 from spkver.errors import SpkverError
 from spkver.pitch.track import PitchTrack
-from spkver.pitch.tracking import file_recording
+from spkver.system.tracking import file_recording
 from spkver.plugin import Tracker
 from spkver.storage import atomic
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from spkver.errors import SpkverError
-from spkver.registry import Registry
+from spkver.plugin.registry import Registry
 from spkver.runner.config import read_yaml
 from spkver.runner.executor import POLL_SECONDS, Executor
 from spkver.runner.fingerprint import CORE, package_digest, plugin_source

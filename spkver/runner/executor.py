@@ -21,9 +21,9 @@ from typing import Any, Self, TypeVar
 import cloudpickle
 from threadpoolctl import threadpool_limits
 
-from spkver.blame import last_words, leaving_trail
+from spkver.plugin.blame import last_words, leaving_trail
 from spkver.errors import SpkverError
-from spkver.importing import import_file
+from spkver.plugin.importing import import_file
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

@@ -9,7 +9,7 @@ import yaml
 
 from spkver.errors import SpkverError, suggest
 from spkver.plugin import Arrays
-from spkver.registry import Registry, check_options
+from spkver.plugin.registry import Registry, check_options
 from spkver.runner.config import General, read_yaml
 from spkver.runner.executor import Executor
 from spkver.runner.fingerprint import plain
@@ -17,7 +17,7 @@ from spkver.runner.ledger import STATE, Ledger
 from spkver.runner.recipe import Recipe
 from spkver.runner.shards import Stored, fill_store, in_groups
 from spkver.storage import FORMAT_VERSION, atomic
-from spkver.system import System
+from spkver.system.configured import System
 
 if TYPE_CHECKING:
     from spkver.data.datadir import Utterance

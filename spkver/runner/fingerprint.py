@@ -11,7 +11,7 @@ from typing import Any
 from pydantic_core import to_jsonable_python
 
 from spkver.plugin import Plugin
-from spkver.registry import Registry
+from spkver.plugin.registry import Registry
 
 CORE = Path(__file__).parents[1]
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from string import Template
 
 from spkver.errors import SpkverError
-from spkver.system import FUSIONS
+from spkver.system.configured import FUSIONS
 
 TEMPLATES = Path(__file__).parent
 RESERVED = {*FUSIONS, "plugins", "recipes", "subsystems", "seed", "report", "fusion", "data"}

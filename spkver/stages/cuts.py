@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from spkver.pitch.track import PitchTrack
 from spkver.plugin import Arrays, Tracker
-from spkver.recording import Recording
+from spkver.plugin.recording import Recording
 from spkver.runner.experiment import Experiment
 from spkver.runner.shards import Stored, open_store
 

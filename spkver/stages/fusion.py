@@ -105,7 +105,7 @@ def fuse(
 
 def export(exp: Experiment, out: Path) -> None:
     """Write `system.spkver`: all that enrolling and verifying need."""
-    from spkver.exported import ExportedSystem, outside_sources
+    from spkver.system.exported import ExportedSystem, outside_sources
 
     summary: dict[str, Any] = json.loads((exp.path / "fusion" / "fused.json").read_bytes())
     model = summary["model"]

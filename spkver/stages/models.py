@@ -7,7 +7,7 @@ from itertools import count
 from pathlib import Path
 
 from spkver import system
-from spkver.blame import working_on
+from spkver.plugin.blame import working_on
 from spkver.plugin import Arrays, Subsystem
 from spkver.runner.experiment import Experiment
 from spkver.runner.task import Task

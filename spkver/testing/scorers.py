@@ -10,12 +10,12 @@ import numpy as np
 import soxr
 
 from spkver import storage, system
-from spkver.blame import working_on
+from spkver.plugin.blame import working_on
 from spkver.evaluation.metrics import evaluate
-from spkver.pitch.subsystem import PitchSubsystem
+from spkver.parts.pitch_subsystem import PitchSubsystem
 from spkver.pitch.track import PitchTrack
 from spkver.plugin import Arrays, PitchModel, Subsystem
-from spkver.recording import Recording
+from spkver.plugin.recording import Recording
 from spkver.testing.bench import RATE, training_set, true_track
 from spkver.testing.signals import babble, voice
 from spkver.testing.suite import TINY_CLIPS, require, require_real_time

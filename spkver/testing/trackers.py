@@ -8,7 +8,7 @@ import soxr
 
 from spkver.pitch.track import PitchTrack
 from spkver.plugin import Tracker
-from spkver.recording import Recording
+from spkver.plugin.recording import Recording
 from spkver.testing.signals import babble, voice
 from spkver.testing.suite import TINY_CLIPS, require, require_real_time
 

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy import fft, signal
 
 from spkver.cepstral import features
-from spkver.cepstral.frontend import FrontEnd
+from spkver.parts.frontend import FrontEnd
 from spkver.cepstral.vad import detect_speech
 from spkver.channels.channel import Channel
 from spkver.channels.mixing import change_speed

@@ -12,7 +12,7 @@ from spkver_plugins.auditory import cochlea, tracker
 
 from spkver import SpkverError
 from spkver.pitch import metrics
-from spkver.registry import Registry
+from spkver.plugin.registry import Registry
 
 REGISTRY = Registry()
 ACCURATE = ["autocorr", "auditory", "praat", "gct-tvgmm"]

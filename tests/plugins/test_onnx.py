@@ -10,7 +10,7 @@ import pytest
 from spkver_plugins.onnx import Onnx, fbank, network
 
 from spkver import Recording, SpkverError
-from spkver.registry import Registry
+from spkver.plugin.registry import Registry
 from spkver.testing.bench import training_set
 from spkver.testing.conformance import checks
 from spkver.testing.signals import babble

@@ -5,7 +5,7 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from spkver_plugins.ivector.extractor import Extractor
 
 from spkver import SpkverError
-from spkver.scoring.backend import Backend
+from spkver.parts.backend import Backend
 from spkver.scoring.normalise import cohort_statistics, s_norm, unit
 from spkver.scoring.plda import diagonalise, plda_ratios
 

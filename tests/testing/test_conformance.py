@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from spkver import PitchTrack, SpkverError
-from spkver.registry import Registry
+from spkver.plugin.registry import Registry
 from spkver.testing.conformance import checks
 from spkver.testing.signals import voice
 

@@ -15,7 +15,7 @@ from spkver.evaluation.tables import TITLES, aligned, number, paired_cells, with
 from spkver.runner.experiment import Experiment, read_saved
 from spkver.runner.run import status
 from spkver.stages.report.splits import groups, is_labelled, load_split, measure_conditions
-from spkver.system import FUSIONS, check_score_name
+from spkver.system.configured import FUSIONS, check_score_name
 
 
 def compare(paths: Sequence[Path], names: Sequence[str], split: str, cost: Cost) -> Results:

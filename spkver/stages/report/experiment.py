@@ -27,7 +27,7 @@ from spkver.stages.report.splits import (
     score_names,
 )
 from spkver.stages.scores import read_abstentions
-from spkver.system import FUSIONS
+from spkver.system.configured import FUSIONS
 
 MOST_PANELS = 9
 WORST_TRIALS = 10

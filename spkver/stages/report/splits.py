@@ -9,7 +9,7 @@ from spkver.data.datadir import load_utterances
 from spkver.data.trials import join_scores, read_scores, read_trials
 from spkver.evaluation.costs import Cost
 from spkver.evaluation.measure import Results, measure, with_speakers
-from spkver.system import FUSIONS
+from spkver.system.configured import FUSIONS
 
 MOST_CONDITIONS = 24
 SEXES = {"f": "women", "m": "men"}

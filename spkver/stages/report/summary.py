@@ -4,7 +4,7 @@ from spkver.evaluation.bootstrap import FEWEST_SPEAKERS
 from spkver.evaluation.measure import Results
 from spkver.evaluation.tables import TITLES, Rows, aligned, number, paired_cells, with_interval
 from spkver.stages.report.splits import groups
-from spkver.system import FUSIONS
+from spkver.system.configured import FUSIONS
 
 COLUMNS = ("eer", "fa_at_1_miss", "fa_at_10_miss", "min_dcf", "act_dcf", "cllr", "min_cllr")
 

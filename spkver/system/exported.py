@@ -9,11 +9,11 @@ from typing import Any, Self
 
 from spkver.errors import SpkverError
 from spkver.plugin import Arrays
-from spkver.registry import Registry
+from spkver.plugin.registry import Registry
 from spkver.runner.fingerprint import plugin_source
 from spkver.scoring.fusion import Fusion
 from spkver.storage import as_array, as_value, load_arrays, nest, save_arrays, unnest
-from spkver.system import System
+from spkver.system.configured import System
 
 FILE_NAME = "system.spkver"
 

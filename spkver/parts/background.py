@@ -13,7 +13,7 @@ import numpy as np
 from pydantic import Field
 
 from spkver.plugin import Arrays, Options
-from spkver.recording import Recording
+from spkver.plugin.recording import Recording
 
 if TYPE_CHECKING:
     from spkver.cepstral.copies import Copier
@@ -49,7 +49,7 @@ class Background(Options):
     def train_background(self, data: TrainingSet, rate: int, extract: Extract) -> Trained | None:
         """None if the training set gives next to no frames."""
         from spkver.cepstral.copies import PIECE_SECONDS, SPEEDS, Copier
-        from spkver.cepstral.ubm import MIN_FRAMES_EACH, StoredFrames
+        from spkver.parts.ubm import MIN_FRAMES_EACH, StoredFrames
 
         copier = Copier.of(data, rate, self.speeds, self.channels, self.overlaps)
         wanted = FRAMES_EACH * self.components

@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 
 from spkver.pitch.contour import Contour
 from spkver.plugin import Arrays, PitchModel, Subsystem
-from spkver.recording import Recording
+from spkver.plugin.recording import Recording
 
 
 class PitchSubsystem(Subsystem):

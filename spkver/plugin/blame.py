@@ -5,12 +5,18 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, ClassVar, Protocol
 
 from spkver.errors import SpkverError
-from spkver.plugin import Plugin
 
 _trail: ContextVar[BinaryIO | None] = ContextVar("trail", default=None)
+
+
+class Named(Protocol):
+    """A plugin, as far as a message needs it."""
+
+    kind: ClassVar[str]
+    name: ClassVar[str]
 
 
 @contextmanager
@@ -34,8 +40,11 @@ def last_words(file: Path) -> str:
 
 
 @contextmanager
-def working_on(plugin: Plugin, subject: str) -> Iterator[None]:
+def working_on(plugin: Named | None, subject: str) -> Iterator[None]:
     """Turn a plugin's exception into an error that names it and its `subject`."""
+    if plugin is None:
+        yield
+        return
     if trail := _trail.get():
         trail.write(f"the {plugin.kind} '{plugin.name}' on {subject}\n".encode())
     try:

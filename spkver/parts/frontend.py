@@ -11,7 +11,7 @@ from spkver.plugin import Options
 if TYPE_CHECKING:
     import numpy as np
 
-    from spkver.recording import Recording
+    from spkver.plugin.recording import Recording
 
 
 class FrontEnd(Options):

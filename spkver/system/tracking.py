@@ -12,8 +12,8 @@ from spkver.data.audio import as_audio, load_audio
 from spkver.errors import SpkverError
 from spkver.pitch.track import PitchTrack
 from spkver.plugin import Tracker
-from spkver.recording import Recording
-from spkver.registry import Registry
+from spkver.plugin.recording import Recording
+from spkver.plugin.registry import Registry
 
 
 def track_pitch(

@@ -12,7 +12,7 @@ import numpy as np
 from spkver.cepstral.gmm import Gmm, seed_gmm, statistics, train_em
 from spkver.errors import SpkverError
 from spkver.plugin import Arrays
-from spkver.recording import Recording
+from spkver.plugin.recording import Recording
 
 if TYPE_CHECKING:
     from spkver.runner.shards import Stored

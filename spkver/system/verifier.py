@@ -12,14 +12,14 @@ from typing import Self
 import numpy as np
 
 from spkver import system
-from spkver.cepstral.frontend import FrontEnd
+from spkver.parts.frontend import FrontEnd
 from spkver.data.audio import as_audio, load_audio
 from spkver.errors import SpkverError
 from spkver.evaluation.costs import Cost
-from spkver.exported import ExportedSystem, outside_sources
+from spkver.system.exported import ExportedSystem, outside_sources
 from spkver.plugin import Arrays
-from spkver.recording import Recording
-from spkver.registry import Registry
+from spkver.plugin.recording import Recording
+from spkver.plugin.registry import Registry
 from spkver.storage import as_array, as_value, load_arrays, nest, save_arrays, unnest
 
 Audio = str | PathLike[str] | np.ndarray

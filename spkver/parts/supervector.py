@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from pydantic import Field
 
-from spkver.cepstral.background import Background, Extract
+from spkver.parts.background import Background, Extract
 from spkver.plugin import Arrays
 from spkver.scoring.normalise import cohort_statistics, unit
 from spkver.storage import nest, unnest

@@ -1,44 +1,19 @@
 """The three kinds of plugin."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, TypeAlias
+from typing import Any, ClassVar, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict
+import numpy as np
+from numpy.typing import ArrayLike
 
-if TYPE_CHECKING:
-    import numpy as np
-    from numpy.typing import ArrayLike
-
-    from spkver.pitch.contour import Contour
-    from spkver.pitch.track import PitchTrack
-    from spkver.recording import Recording
-    from spkver.runner.training import TrainingSet
-
-Arrays: TypeAlias = dict[str, "np.ndarray"]
-
-
-def _as_list(value: Any) -> Any:
-    return [name.strip() for name in value.split(",")] if isinstance(value, str) else value
-
-
-Names = Annotated[list[str], BeforeValidator(_as_list)]
-"""A list, which may also be typed as `a` or `a,b`."""
-
-
-class Options(BaseModel):
-    """Typed options. Give every field a default."""
-
-    model_config = ConfigDict(
-        extra="forbid",
-        frozen=True,
-        defer_build=True,
-        allow_inf_nan=False,
-        protected_namespaces=(),
-    )
+from spkver.pitch.contour import Contour
+from spkver.pitch.track import PitchTrack
+from spkver.plugin.options import Options, Step, acting_on
+from spkver.plugin.recording import Recording
+from spkver.plugin.training import TrainingSet
+from spkver.storage import Arrays
 
 
 class Plugin(ABC):
@@ -51,7 +26,11 @@ class Plugin(ABC):
     def __init__(self, **options: Any) -> None:
         self.options = self.Options(**options)
 
-    def helpers(self) -> list[Plugin]:
+    def options_for(self, step: Step) -> dict[str, Any]:
+        """The options on which the result of a step depends. Others may change at no cost."""
+        return acting_on(self.options, step)
+
+    def helpers(self) -> list["Plugin"]:
         """The other plugins that this one calls, so that a change in them is noticed."""
         return []
 
@@ -87,6 +66,8 @@ class Scorer(Plugin):
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)
         self.state: Arrays = {}
+        self.adaptation: Arrays = {}
+        """What `adapt` returned, or nothing. Only `score` and `measures` may read it."""
 
     def train(self, data: TrainingSet) -> None:
         """Learn from the training speakers, and keep the result in `self.state`."""
@@ -100,6 +81,29 @@ class Scorer(Plugin):
     @abstractmethod
     def score(self, models: Sequence[Arrays], test: Arrays) -> ArrayLike:
         """One score for each model: higher is more alike, and NaN abstains."""
+
+    def quality(self, test: Arrays) -> dict[str, float]:
+        """Measures of a test, such as its overlap, on which the calibration may depend."""
+        return {}
+
+    def measures(self, models: Sequence[Arrays], test: Arrays) -> Mapping[str, ArrayLike]:
+        """Like `quality`, for measures that may differ between the models.
+
+        Where a measure whose name ends in `typicality` falls below what the calibration has
+        seen, the recording counts as unfamiliar, and the likelihood ratio shrinks towards 0.
+        """
+        return self.quality(test)
+
+    def adapt(self, tests: Sequence[Arrays], speakers: Sequence[str] | None) -> Arrays:
+        """Learn from some tests of the place of use, whose speakers may be unknown.
+
+        The result replaces `self.adaptation`. Models that were made before must stay valid.
+        """
+        return {}
+
+    def vector(self, test: Arrays) -> np.ndarray | None:
+        """A model or test as one vector for other toolkits, if it has such a form."""
+        return None
 
 
 class PitchModel(Scorer):
@@ -122,6 +126,10 @@ class Subsystem(Scorer):
     kind = "subsystem"
     evidence: ClassVar[Literal["cepstral", "pitch", "joint"]] = "cepstral"
     """`cepstral` uses no pitch track, `pitch` no spectrum, and `joint` both."""
+    pretrained: ClassVar[bool] = False
+    """Whether it is a network that learnt from other data than the experiment's."""
+    hears_audio: ClassVar[bool] = True
+    """False if it only looks recordings up by name. It then abstains on audio that we alter."""
 
     @abstractmethod
     def represent(self, recording: Recording) -> Arrays | None:
@@ -136,10 +144,6 @@ class Subsystem(Scorer):
         """The plugin that an error message names."""
         return self
 
-    def quality(self, test: Arrays) -> dict[str, float]:
-        """Measures of a test, such as its overlap, on which the fusion weights may depend."""
-        return {}
-
-    def connect(self, name: str, make: Callable[..., Any]) -> dict[str, Subsystem]:
+    def connect(self, name: str, make: Callable[..., Any]) -> dict[str, "Subsystem"]:
         """The parts to run, by name. `make(name, kind)` builds another configured plugin."""
         return {name: self}

@@ -1,0 +1,1 @@
+"""Parts that plugins are built from: front ends, supervectors and vector back ends."""

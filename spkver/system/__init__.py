@@ -1,0 +1,1 @@
+"""A configured system, and a trained one that hears, enrols, scores, calibrates and adapts."""
