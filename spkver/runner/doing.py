@@ -5,7 +5,6 @@ import shutil
 import sys
 import time
 import uuid
-from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import redirect_stdout
 from pathlib import Path
@@ -73,9 +72,7 @@ class Attempt:
         exp, record, started = self.exp, self.record, time.perf_counter()
         out = self._open_workspace()
         exp.method = record.method
-        size = exp.general.shard_seconds
-        exp.filler = Filler(exp.executor, self.folder / "shards", size, self.store)
-        exp.scratch_filler = Filler(exp.executor, self.folder / "shards", size)
+        exp.filler = Filler(exp.executor, self.folder / "shards", exp.general.shard_seconds, self.store)
         with redirect_stdout(_Tee(sys.stdout)) as printed:
             record.watched = {str(path): stamp(path) for path in self.task.run(out) or ()}
         if missing := [path for path in record.writes if not (out / path).exists()]:
@@ -119,7 +116,7 @@ def keep_in_store(record: Record, ledger: Ledger, store: Store) -> None:
         if content in held and not store.knows(key):
             store.note(key, {"shard": content})
     if len(sound) == len(record.files):
-        facts: Sequence[str] = ("watched", "seconds", "shards", "printed")
+        facts = ("watched", "seconds", "shards", "printed")
         store.note(record.key, sound, **{name: getattr(record, name) for name in facts})
 
 

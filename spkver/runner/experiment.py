@@ -32,15 +32,13 @@ class BaseExperiment(ABC):
     libraries: ClassVar[Sequence[str]] = ()
     """The packages whose versions are recorded."""
 
-    # The runner sets these four while a task runs.
+    # The runner sets these three while a task runs.
     executor: Executor
     """Runs functions in parallel."""
     method: str
     """The digest of the task's code, options and whole inputs."""
     filler: Filler
     """Makes the shards that are among the task's outputs."""
-    scratch_filler: Filler
-    """Makes shards that the task needs only while it runs."""
 
     def __init__(
         self,
@@ -56,6 +54,8 @@ class BaseExperiment(ABC):
         self.registry, self.ledger = Registry(plugin_files), Ledger(self.path)
         self.scratch = self.path / STATE / "scratch"
         """A folder for files that last as long as the run."""
+        self.shared_by_tasks: dict[Any, Any] = {}
+        """Where tasks may note what they have put in `scratch`, for later tasks of the run."""
         schemas: dict[str, Any] = {}
         for stage in recipe.stages:
             schemas |= getattr(stage.module, "OPTIONS", {})

@@ -48,6 +48,7 @@ def run(
             raise
         finally:
             shutil.rmtree(exp.scratch, ignore_errors=True)
+            exp.shared_by_tasks.clear()
         session.finish()
         return count
 
