@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import zlib
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -10,6 +11,7 @@ from pydantic import Field
 
 from spkver import Arrays, Contour, PitchModel, Recording, hookimpl
 from spkver.parts.supervector import SupervectorOptions, Supervectors, train_supervectors
+from spkver.plugin.options import OnlyScoring
 
 if TYPE_CHECKING:
     from spkver import TrainingSet
@@ -22,12 +24,11 @@ class ContourModel(PitchModel):
     weight = 0.2
 
     class Options(SupervectorOptions):
-        pieces: int = Field(3000, ge=10, description="10 s pieces to train on, copies included.")
         sharpness: float = Field(1, gt=0, le=1, description="Below 1, posteriors are softened.")
         rank: int = Field(150, ge=1, le=2000, description="The number of directions shrunk.")
         between: float = Field(0.1, ge=0, le=1, description="The weight of speaker variation.")
         power: float = Field(1, ge=0, description="How hard to shrink: 1 whitens.")
-        discount: float = Field(0, ge=0, description="The most that a shared channel takes off.")
+        discount: OnlyScoring[float] = Field(0, ge=0, description="The most that a shared channel takes off.")
         drift: float = Field(0.04, ge=0, description="A speaker's log F0 deviation over sessions.")
         min_frames: int = Field(20, ge=1, description="With fewer voiced frames, abstain.")
 
@@ -38,12 +39,13 @@ class ContourModel(PitchModel):
         return frames if len(frames) >= self.options.min_frames else frames[:0]
 
     def train(self, data: TrainingSet) -> None:
-        def extract(recording: Recording, rng: np.random.Generator | None) -> np.ndarray:
-            frames = self.features(Contour.of([recording]))
-            frames[:, 0] += rng.normal(0, self.options.drift) if rng else 0
+        def extract(recording: Recording) -> np.ndarray:
+            frames = self.features(recording.contour)
+            rng = np.random.default_rng([data.seed, zlib.crc32(recording.name.encode())])
+            frames[:, 0] += rng.normal(0, self.options.drift)
             return frames
 
-        self.state = train_supervectors(self.options, data, Contour.rate, extract)
+        self.state = train_supervectors(self.options, data, extract)
 
     def load(self, state: Arrays) -> None:
         self.state, self.supervectors = state, Supervectors(self.options, state)

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 from pydantic import Field
 
 from spkver import Arrays, Recording, Subsystem, hookimpl
-from spkver.parts.frontend import FrontEnd
+from spkver.parts.frontend import FrontEnd, cepstral_frames
+from spkver.plugin.options import AfterTraining, OnlyScoring
 
 if TYPE_CHECKING:
     from spkver import TrainingSet
@@ -29,17 +31,17 @@ class GmmUbm(Subsystem):
         sample_frames: int = Field(300_000, ge=1000, description="Frames in the first EM passes.")
         sample_passes: int = Field(10, ge=1, description="EM passes over that sample.")
         full_passes: int = Field(1, ge=0, description="Further EM passes over all its frames.")
-        adaptation: Literal["map", "em"] = Field("map", description="How speakers are modelled.")
-        relevance: float = Field(16, gt=0, description="MAP's relevance factor.")
-        speaker_passes: int = Field(10, ge=1, description="EM passes, starting from the UBM.")
-        top: int = Field(5, ge=1, description="Gaussians scored in each frame. MAP only.")
-        best_frames: float = Field(1, gt=0, le=1, description="The share of frames averaged.")
+        adaptation: AfterTraining[Literal["map", "em"]] = Field("map", description="How speakers are modelled.")
+        relevance: AfterTraining[float] = Field(16, gt=0, description="MAP's relevance factor.")
+        speaker_passes: AfterTraining[int] = Field(10, ge=1, description="EM passes, starting from the UBM.")
+        top: AfterTraining[int] = Field(5, ge=1, description="Gaussians scored in each frame. MAP only.")
+        best_frames: OnlyScoring[float] = Field(1, gt=0, le=1, description="The share of frames averaged.")
 
     def train(self, data: TrainingSet) -> None:
         from spkver.parts.ubm import StoredFrames
 
         options = self.options
-        frames = StoredFrames(data.sample(3600 * options.train_hours), options.features)
+        frames = StoredFrames(data.sample(3600 * options.train_hours), partial(cepstral_frames, options))
         seed = frames.seed(options.components)
         ubm = frames.train(seed, options.sample_passes, options.sample_frames)
         self.state = frames.train(ubm, options.full_passes).arrays()
@@ -53,7 +55,7 @@ class GmmUbm(Subsystem):
         from spkver.cepstral.gmm import adapt_means, statistics, train_em
         from spkver.cepstral.likelihood import mean_shift
 
-        frames = np.vstack([self.options.features(recording) for recording in recordings])
+        frames = np.vstack([cepstral_frames(self.options, recording) for recording in recordings])
         if not len(frames):
             return None
         if self.options.adaptation == "em":
@@ -66,7 +68,7 @@ class GmmUbm(Subsystem):
     def represent(self, recording: Recording) -> Arrays | None:
         from spkver.cepstral.likelihood import log_likelihoods, top_components
 
-        if not len(frames := self.options.features(recording)):
+        if not len(frames := cepstral_frames(self.options, recording)):
             return None
         if self.options.adaptation == "em":
             return {"frames": frames, "ubm": log_likelihoods([self.ubm.natural], frames)}

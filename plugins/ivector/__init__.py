@@ -10,8 +10,8 @@ import numpy as np
 from pydantic import Field
 
 from spkver import Arrays, Recording, SpkverError, Subsystem, hookimpl
-from spkver.parts.background import Background
-from spkver.parts.frontend import FrontEnd
+from spkver.parts.background import Background, train_background
+from spkver.parts.frontend import FrontEnd, cepstral_frames
 from spkver.parts.backend import Backend
 from spkver.storage import nest, unnest
 
@@ -37,9 +37,10 @@ class Ivector(Subsystem):
 
     def train(self, data: TrainingSet) -> None:
         options = self.options
-        if (trained := options.train_background(data, options.rate, options.features)) is None:
+        extract = partial(cepstral_frames, options)
+        if (trained := train_background(options, data, extract)) is None:
             raise SpkverError("The training set has no speech. Check its audio.")
-        ubm, records, labels, _ = trained
+        ubm, records, labels, *_ = trained
         size = -(-len(records) // PARTS)
         parts = [records[start : start + size] for start in range(0, len(records), size)]
         shape = *ubm.means.shape, max(1, min(options.rank, len(labels) // 4))
@@ -59,7 +60,8 @@ class Ivector(Subsystem):
     def enrol(self, recordings: Sequence[Recording]) -> Arrays | None:
         from spkver.cepstral.gmm import centred_statistics
 
-        features = [frames for frames in map(self.options.features, recordings) if len(frames)]
+        every = (cepstral_frames(self.options, recording) for recording in recordings)
+        features = [frames for frames in every if len(frames)]
         if not features:
             return None
         statistics = [centred_statistics(self.ubm, f, self.options.sharpness) for f in features]
@@ -75,12 +77,9 @@ class Ivector(Subsystem):
 
 def _batches(records: list[Stored]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """The pieces' counts and sums, enough at a time for efficient matrix products."""
-    held: list[Arrays] = []
-    for record in records:
-        held.append(record.load() or {})
-        if record is records[-1] or sum(len(arrays["counts"]) for arrays in held) >= BATCH:
-            yield np.vstack([a["counts"] for a in held]), np.vstack([a["sums"] for a in held])
-            held = []
+    for start in range(0, len(records), BATCH):
+        held = [record.load() or {} for record in records[start : start + BATCH]]
+        yield np.array([a["counts"] for a in held]), np.array([a["sums"] for a in held])
 
 
 def _add(results: Iterable[list[np.ndarray]]) -> list[np.ndarray]:

@@ -10,7 +10,7 @@ import numpy as np
 from pydantic import Field, field_validator
 
 from spkver import Subsystem, hookimpl
-from spkver.cepstral.vad import detect_speech
+from spkver.cepstral.levels import loud_frames
 from spkver.parts.embedding import Embedding
 
 from . import fbank, network
@@ -52,7 +52,7 @@ class Onnx(Embedding):
         if len(audio) < fbank.LENGTH:
             return None
         features = fbank.log_filter_banks(audio)
-        if detect_speech(np.exp(features) / fbank.FULL_SCALE**2, 0.2).sum() < FEWEST_SPEECH_FRAMES:
+        if loud_frames(np.exp(features) / fbank.FULL_SCALE**2, 0.2).sum() < FEWEST_SPEECH_FRAMES:
             return None
         return network.embed(network.session(self.state["network"], self.state["digest"]), features)
 

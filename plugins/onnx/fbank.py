@@ -15,7 +15,7 @@ WINDOW = np.hamming(LENGTH).astype(np.float32)
 
 @cache
 def _filters() -> np.ndarray:
-    from spkver.cepstral.features import filter_bank
+    from spkver.cepstral.filters import filter_bank
 
     return filter_bank(np.fft.rfftfreq(SIZE, 1 / RATE), BANDS, 20, RATE / 2)
 

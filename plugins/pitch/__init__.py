@@ -10,9 +10,7 @@ from pydantic import Field
 import spkver
 from spkver import Arrays, PitchModel, Subsystem, hookimpl
 from spkver.parts.pitch_subsystem import PitchSubsystem
-
-if TYPE_CHECKING:
-    from spkver import TrainingSet
+from spkver.plugin.options import Step
 
 
 class Pitch(PitchSubsystem):
@@ -26,6 +24,10 @@ class Pitch(PitchSubsystem):
             ["ltm"], min_length=1, description="One pitch model or several."
         )
 
+    def options_for(self, step: Step) -> dict[str, Any]:
+        """None: they only choose the tracker and the model, whose own options count."""
+        return {}
+
     def connect(self, name: str, make: Callable[..., Any]) -> dict[str, Subsystem]:
         parts: dict[str, Subsystem] = {}
         for section in self.options.model:
@@ -33,18 +35,6 @@ class Pitch(PitchSubsystem):
             part.model = make(section, PitchModel)
             part.neutral, part.weight = part.model.neutral, part.model.weight
         return parts
-
-    def helpers(self) -> list[Any]:
-        return [self.model]
-
-    def train(self, data: TrainingSet) -> None:
-        self.model.train(data)
-
-    def save(self) -> Arrays:
-        return self.model.save()
-
-    def load(self, state: Arrays) -> None:
-        self.model.load(state)
 
 
 @hookimpl

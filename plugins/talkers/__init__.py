@@ -9,9 +9,10 @@ import numpy as np
 from pydantic import Field
 
 from spkver import Arrays, Contour, Recording, Subsystem, Tracker, hookimpl
-from spkver.parts.frontend import FrontEnd
+from spkver.parts.frontend import FrontEnd, analyse
 from spkver.parts.supervector import SupervectorOptions, Supervectors, train_supervectors
 from spkver.pitch.contour import f0_on_grid
+from spkver.plugin.options import AfterTraining
 from spkver.storage import nest, unnest
 
 if TYPE_CHECKING:
@@ -33,9 +34,8 @@ class Talkers(Subsystem):
         window: float = Field(0.018, ge=0.005, le=0.1, description="The frame length in seconds.")
         bands: int = Field(24, ge=2, le=128, description="The number of filters.")
         cepstra: int = Field(16, ge=1, description="The number of coefficients.")
-        pieces: int = Field(3000, ge=10, description="10 s pieces to train on, copies included.")
         tracker: str = Field("pitchnet", description="A tracker that can follow two talkers.")
-        threshold: float = Field(
+        threshold: AfterTraining[float] = Field(
             0.5, ge=0, le=1, description="It runs where overlap is likelier than this."
         )
 
@@ -47,21 +47,21 @@ class Talkers(Subsystem):
         return [self.tracker]
 
     def train(self, data: TrainingSet) -> None:
-        self.state = train_supervectors(self.options, data, self.options.rate, self.features)
+        self.state = train_supervectors(self.options, data, self.features)
 
     def load(self, state: Arrays) -> None:
         self.state, self.supervectors = state, Supervectors(self.options, state)
 
-    def features(self, recording: Recording, _rng: object = None) -> np.ndarray:
-        spectrum = self.options.analyse(recording.audio(self.options.rate))
-        return self._join(spectrum, Contour.of([recording]))[0]
+    def features(self, recording: Recording) -> np.ndarray:
+        spectrum = analyse(self.options, recording)
+        return self._join(spectrum, recording.contour)[0]
 
     def enrol(self, recordings: Sequence[Recording]) -> Arrays | None:
         return self.supervectors.enrol(np.vstack([*map(self.features, recordings)]))
 
     def represent(self, recording: Recording) -> Arrays | None:
-        spectrum = self.options.analyse(recording.audio(self.options.rate))
-        contour = Contour.of([recording])
+        spectrum = analyse(self.options, recording)
+        contour = recording.contour
         if (test := self.supervectors.represent(self._join(spectrum, contour)[0])) is None:
             return None
         if test["overlap"] > self.options.threshold:

@@ -14,4 +14,3 @@ harmonics:
   deltas: 1
   delta_reach: 3
   vad: 0.03
-  pieces: 3000

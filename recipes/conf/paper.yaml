@@ -17,5 +17,3 @@ gmm-ubm:
   components: 64
   adaptation: em
   best_frames: 0.75
-fusion:
-  quality: false

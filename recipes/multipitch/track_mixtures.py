@@ -32,13 +32,13 @@ def track(tracker: Tracker, folder: Path, file: Path) -> None:
     from spkver.pitch.files import format_track
     from spkver.pitch.frames import FRAME_RATE
     from spkver.pitch.metrics import find_overlaps
-    from spkver.system.tracking import file_recording
+    from spkver.system.audio import open_recording
     from spkver.storage import atomic
 
     table = Path(file.parent.name, f"{file.stem}.tsv")
     if (folder / "given" / table).exists():  # from an interrupted run; it is written last
         return
-    recording = file_recording(file, None)
+    recording = open_recording(file)
     audio = recording.audio(tracker.rate)
     overlaps = find_overlaps(load_reference(file)[:, 1:]) / FRAME_RATE
     found = recording.tracked_by(tracker)

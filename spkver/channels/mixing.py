@@ -40,3 +40,13 @@ def wander(rng: np.random.Generator, samples: int, period: float) -> np.ndarray:
     turns = np.arange(samples) / period
     knots = rng.standard_normal(int(samples / period) + 2)
     return np.interp(turns, np.arange(len(knots)), knots).astype(np.float32)
+
+
+def take_turns(
+    audio: np.ndarray, other: np.ndarray, rate: int, rng: np.random.Generator
+) -> np.ndarray:
+    """All of `audio` in turns of 1 to 8 s, each followed by as much of `other`."""
+    other = np.resize(other, len(audio)) * np.float32(rms(audio) / rms(other))
+    edges = np.cumsum(rng.integers(rate, 8 * rate, 1 + len(audio) // rate))
+    turns = (np.split(talker, edges[edges < len(audio)]) for talker in (audio, other))
+    return np.concatenate([turn for pair in zip(*turns, strict=True) for turn in pair])

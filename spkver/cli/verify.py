@@ -13,6 +13,7 @@ from spkver.errors import SpkverError
 
 app = typer.Typer()
 Exp = Annotated[Path, typer.Option(help="A finished experiment, or an exported system.")]
+Force = Annotated[bool, typer.Option("--force", help="Replace --out, whatever it holds.")]
 Channel = Annotated[int | None, typer.Option(min=1, help="Which channel to use, from 1.")]
 
 
@@ -21,14 +22,15 @@ def enroll(
     audio: Annotated[list[Path], typer.Argument(metavar="AUDIO...", help="One speaker's files.")],
     exp: Exp,
     out: Annotated[Path, typer.Option(metavar="MODEL", help="The voiceprint to write.")],
-    channel: Channel = None,
+    force: Force = False,
+    channel: Force = Annotated[bool, typer.Option("--force", help="Replace --out, whatever it holds.")]
+Channel = None,
     plugin_files: PluginFiles = None,
 ) -> None:
     """Make a speaker's voiceprint."""
-    from spkver.system.verifier import Verifier, Voiceprint
+    from spkver.system.verifier import Verifier
 
-    _check_replaceable(out, Voiceprint.load, "a voiceprint")
-    Verifier(exp, plugin_files or []).enroll(*audio, channel=channel).save(out)
+    Verifier(exp, plugin_files or []).enroll(*audio, channel=channel).save(out, force)
     print(f"Wrote {out}")
 
 
@@ -41,18 +43,19 @@ def verify(
     c_miss: Annotated[float, typer.Option(help="The cost of a false rejection.")] = 1,
     c_fa: Annotated[float, typer.Option(help="The cost of a false acceptance.")] = 1,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
-    channel: Channel = None,
+    channel: Force = Annotated[bool, typer.Option("--force", help="Replace --out, whatever it holds.")]
+Channel = None,
     plugin_files: PluginFiles = None,
 ) -> None:
     """Say whether a recording is of an enrolled speaker.
 
     The exit status is 0 for a rejection too: read `accept` in --json.
     """
-    from spkver.system.verifier import Verifier, Voiceprint
+    from spkver.system.verifier import Verifier
 
     costs = {"p_target": p_target, "c_miss": c_miss, "c_fa": c_fa}
     verdict = Verifier(exp, plugin_files or []).verify(
-        Voiceprint.load(model), audio, channel=channel, p_target=p_target, c_miss=c_miss, c_fa=c_fa
+        model, audio, channel=channel, p_target=p_target, c_miss=c_miss, c_fa=c_fa
     )
     if as_json:
         print(json.dumps(asdict(verdict) | costs, indent=1))
@@ -69,21 +72,10 @@ def verify(
 def export(
     exp: Annotated[Path, typer.Argument(metavar="EXP", help="A finished experiment.")],
     out: Annotated[Path, typer.Option(metavar="FILE", help="The file to write.")],
+    force: Force = False,
 ) -> None:
     """Write a trained system as one file, which --exp takes on any machine."""
     from spkver.system.exported import ExportedSystem
 
-    _check_replaceable(out, ExportedSystem.load, "an exported system")
-    ExportedSystem.load(exp).save(out)
+    ExportedSystem.load(exp).save(out, force)
     print(f"Wrote {out}")
-
-
-def _check_replaceable(file: Path, load: Callable[[Path], object], kind: str) -> None:
-    """A slip of the hand must not overwrite a recording."""
-    if file.is_dir():
-        raise SpkverError(f"{file} is a folder. Give --out a file name.")
-    if file.exists() and file.stat().st_size:
-        try:
-            load(file)
-        except SpkverError:
-            raise SpkverError(f"{file} exists and is not {kind}. Choose another --out.") from None

@@ -1,10 +1,7 @@
 """A subsystem round any function from audio to a speaker vector."""
 
-from __future__ import annotations
-
 from abc import abstractmethod
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 from pydantic import Field
@@ -12,9 +9,7 @@ from pydantic import Field
 from spkver.plugin import Arrays, Subsystem
 from spkver.plugin.recording import Recording
 from spkver.parts.backend import Backend
-
-if TYPE_CHECKING:
-    from spkver.runner.training import TrainingSet
+from spkver.plugin.training import TrainingSet
 
 
 class Embedding(Subsystem):

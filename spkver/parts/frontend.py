@@ -1,17 +1,12 @@
-"""The options of a cepstral front end, for the plugins that have one."""
+"""A cepstral front end: its options, and the features that they give."""
 
-from __future__ import annotations
+from typing import Self
 
-from typing import TYPE_CHECKING, Self
-
+import numpy as np
 from pydantic import Field, model_validator
 
-from spkver.plugin import Options
-
-if TYPE_CHECKING:
-    import numpy as np
-
-    from spkver.plugin.recording import Recording
+from spkver.plugin.options import Options
+from spkver.plugin.recording import Recording
 
 
 class FrontEnd(Options):
@@ -28,8 +23,9 @@ class FrontEnd(Options):
     deltas: int = Field(2, ge=0, le=2, description="Orders of time derivatives to append.")
     delta_reach: int = Field(2, ge=1, le=20, description="Frames each side of a derivative.")
     mean_frames: int = Field(3000, ge=0, description="The mean subtraction window; 0 is all.")
-    vad: float = Field(0.1, ge=0, lt=1, description="The speech threshold; 0 keeps the pauses.")
+    vad: float = Field(0.1, ge=0, lt=1, description="Drops the faintest frames; 0 keeps all.")
     min_frames: int = Field(30, ge=2, description="With fewer frames of speech, abstain.")
+    wideband_only: bool = Field(False, description="Abstain on audio in the telephone band.")
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -39,23 +35,27 @@ class FrontEnd(Options):
             raise ValueError("there are more cepstra than bands")
         return self
 
-    def analyse(self, audio: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The (speech frames, dimensions) features, and which of all the frames are speech."""
-        from spkver.cepstral import features, vad
 
-        shape = self.bands, self.low, self.high, self.knee, self.flat, self.window
-        powers = features.band_powers(audio, self.rate, *shape)
-        speech = vad.detect_speech(powers, self.vad)
-        if speech.sum() < self.min_frames:
-            speech[:] = False
-        if self.root:
-            compressed = features.root_powers(powers, speech, self.root)
-        else:
-            compressed = features.log_powers(powers)
-        cepstra = features.cepstra(compressed, int(not self.c0), self.cepstra)
-        window = self.mean_frames or len(speech)
-        return features.assemble(cepstra, speech, self.deltas, self.delta_reach, window), speech
+def analyse(options: FrontEnd, recording: Recording) -> tuple[np.ndarray, np.ndarray]:
+    """The (kept frames, dimensions) features, and which of all the frames were kept."""
+    from spkver.cepstral import features, levels
 
-    def features(self, recording: Recording, _rng: object = None) -> np.ndarray:
-        """The features of the speech frames: none, if there are too few."""
-        return self.analyse(recording.audio(self.rate))[0]
+    bank = options.bands, options.low, options.high, options.knee, options.flat, options.window
+    powers = features.band_powers(recording.audio(options.rate), options.rate, *bank)
+    kept = levels.loud_frames(powers, options.vad)
+    if kept.sum() < options.min_frames:
+        kept[:] = False
+    if options.root:
+        compressed = features.root_powers(powers, kept, options.root)
+    else:
+        compressed = features.log_powers(powers)
+    cepstra = features.cepstra(compressed, int(not options.c0), options.cepstra)
+    window = options.mean_frames or len(kept)
+    return features.assemble(cepstra, kept, options.deltas, options.delta_reach, window), kept
+
+
+def cepstral_frames(options: FrontEnd, recording: Recording) -> np.ndarray:
+    """The features alone: none if there are too few frames, or if the band is too narrow."""
+    if options.wideband_only and not recording.wideband:
+        return np.zeros((0, options.cepstra * (1 + options.deltas)), np.float32)
+    return analyse(options, recording)[0]

@@ -10,13 +10,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 from pydantic import Field
 
-from spkver.parts.background import Background, Extract
+from spkver.parts.background import Background, Extract, train_background
 from spkver.plugin import Arrays
+from spkver.plugin.options import AfterTraining, OnlyScoring
 from spkver.scoring.normalise import cohort_statistics, unit
 from spkver.storage import nest, unnest
 
 if TYPE_CHECKING:
-    from spkver.runner.training import TrainingSet
+    from spkver.plugin.training import TrainingSet
 
 MAX_COHORT = 256
 CHANNEL_DIRECTIONS = 50
@@ -30,30 +31,29 @@ class SupervectorOptions(Background):
     rank: int = Field(200, ge=1, le=2000, description="The number of directions that are shrunk.")
     between: float = Field(0.2, ge=0, le=1, description="The weight of speaker variation in them.")
     power: float = Field(1.3, ge=0, description="How hard to shrink: 1 whitens, 0 leaves alone.")
-    discount: float = Field(
+    discount: OnlyScoring[float] = Field(
         4, ge=0, description="The most that a shared channel takes off a score."
     )
-    cohort: int = Field(40, ge=0, description="The nearest speakers in s-norm; 0 turns it off.")
+    cohort: AfterTraining[int] = Field(40, ge=0, description="The nearest speakers in s-norm; 0 turns it off.")
 
 
 def train_supervectors(
-    options: SupervectorOptions, data: TrainingSet, rate: int, extract: Extract
+    options: SupervectorOptions, data: TrainingSet, extract: Extract
 ) -> Arrays:
     """The state for `Supervectors`. It is empty if the training set gives no frames."""
     from spkver.cepstral import compensation
     from spkver.cepstral.overlap import train_detector
-    from spkver.runner.shards import load_all
 
-    if (trained := options.train_background(data, rate, extract)) is None:
+    if (trained := train_background(options, data, extract)) is None:
         log.warning("The training set has no usable speech: this subsystem will always abstain.")
         return {}
     ubm, records, labels, overlapped = trained
-    vectors, counts, row = np.empty((len(labels), ubm.means.size), np.float32), [], 0
-    for arrays in load_all(records):
-        block = compensation.supervectors(
+    vectors, counts = np.empty((len(labels), ubm.means.size), np.float32), []
+    for vector, record in zip(vectors, records, strict=True):
+        arrays = record.load() or {}
+        vector[:] = compensation.supervectors(
             arrays["counts"], arrays["sums"], ubm.weights, options.relevance
         )
-        vectors[row : (row := row + len(block))] = block
         counts.append(arrays["counts"])
     vectors -= (mean := vectors.mean(axis=0))
     directions, gains, speakers = compensation.nuisance_directions(

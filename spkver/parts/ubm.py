@@ -1,11 +1,8 @@
 """Training a universal background model on a training set, streamed from disk."""
 
-from __future__ import annotations
-
 import logging
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,10 +10,7 @@ from spkver.cepstral.gmm import Gmm, seed_gmm, statistics, train_em
 from spkver.errors import SpkverError
 from spkver.plugin import Arrays
 from spkver.plugin.recording import Recording
-
-if TYPE_CHECKING:
-    from spkver.runner.shards import Stored
-    from spkver.runner.training import TrainingSet
+from spkver.plugin.training import Stored, TrainingSet
 
 PARTS = 16
 """An E-step is cut into this many jobs whatever the workers, so that they can't change its sums."""

@@ -12,7 +12,7 @@ import numpy as np
 
 from spkver.errors import SpkverError
 from spkver.pitch.track import PitchTrack
-from spkver.system.tracking import file_recording
+from spkver.system.audio import open_recording
 from spkver.plugin import Tracker
 from spkver.storage import atomic
 
@@ -64,7 +64,7 @@ class Job:
         return problems
 
     def _write(self, file: Path) -> None:
-        recording, rate = file_recording(file, self.channel), self.tracker.rate
+        recording, rate = open_recording(file, channel=self.channel), self.tracker.rate
         track = recording.tracked_by(self.tracker)
         with atomic(self.out / f"{file.stem}.tsv") as table:
             table.write_text(format_track(track), encoding="ascii")

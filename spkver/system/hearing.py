@@ -23,7 +23,7 @@ def hear(recording: Recording) -> Arrays:
 
     `speech` and `talker` have a value for each 10 ms; `hum` lists frequencies in Hz.
     """
-    from spkver.speech.acoustics import describe_acoustics
+    from spkver.cepstral.acoustics import describe_acoustics
     from spkver.speech.band import bandwidth
     from spkver.speech.detector import detect_speech
     from spkver.speech.hum import find_hum, remove_hum

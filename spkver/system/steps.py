@@ -11,6 +11,8 @@ from spkver.plugin.models import Models
 from spkver.storage import Arrays, nest, unnest
 from spkver.system.hearing import Heard
 
+LEAST_SPEECH = 0.3
+"""Seconds. A recording with less is not shown to any subsystem."""
 TALKERS = ("first talker", "second talker")
 """In a call, a test's arrays hold each talker's under these prefixes."""
 VOICE = "voice"
@@ -43,7 +45,7 @@ def load(subsystem: Subsystem, state: Arrays, adaptation: Arrays | None = None) 
 
 def enrol(subsystem: Subsystem, recordings: Sequence[Heard]) -> Arrays | None:
     """A speaker's model, or None if the subsystem abstains, as it does without speech."""
-    speech = [heard.speech for heard in recordings if heard.speech_seconds]
+    speech = [heard.speech for heard in recordings if heard.speech_seconds >= LEAST_SPEECH]
     if not speech:
         return None
     names = ", ".join(f"'{recording.name}'" for recording in speech[:5])
@@ -53,7 +55,7 @@ def enrol(subsystem: Subsystem, recordings: Sequence[Heard]) -> Arrays | None:
 
 def represent(subsystem: Subsystem, heard: Heard) -> Arrays | None:
     """A test, or None if the subsystem abstains, as it does without speech."""
-    if not heard.speech_seconds:
+    if heard.speech_seconds < LEAST_SPEECH:
         return None
     with working_on(subsystem.author, f"utterance '{heard.name}'"):
         if (test := _checked(subsystem.represent(heard.speech))) is None:

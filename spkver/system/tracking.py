@@ -8,44 +8,36 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from spkver.data.audio import as_audio, load_audio
+from spkver.data.audio import Audio
 from spkver.errors import SpkverError
 from spkver.pitch.track import PitchTrack
 from spkver.plugin import Tracker
+from spkver.system.audio import open_recording
 from spkver.plugin.recording import Recording
 from spkver.plugin.registry import Registry
 
 
 def track_pitch(
-    audio: str | os.PathLike[str] | ArrayLike,
+    audio: Audio,
     rate: int | None = None,
     tracker: str | Tracker = "pitchnet",
     *,
     channel: int | None = None,
+    start: float = 0.0,
+    end: float | None = None,
     **options: Any,
 ) -> PitchTrack:
     """Track an audio file, or mono samples at `rate` Hz.
 
     `tracker` is a plugin's name, and `options` are its own, such as `talkers=2`; or it is a tracker
-    that is already made. `channel` picks one of a file's channels, counting from 1.
+    that is already made. `channel` picks one of the channels, counting from 1. With `start` and
+    `end`, in seconds, the track's times count from `start`.
     """
     if isinstance(tracker, str):
         tracker = make_tracker(tracker, options)
     elif options:
         raise SpkverError(f"Give {', '.join(options)} when you make the tracker, or pass its name.")
-    if isinstance(audio, str | os.PathLike):
-        if rate is not None:
-            raise SpkverError(f"{audio}: a file states its own sample rate. Leave out `rate`.")
-        return file_recording(Path(audio), channel).tracked_by(tracker)
-    if rate is None:
-        raise SpkverError("Samples need their rate in Hz, as in track_pitch(samples, 16000).")
-    if channel is not None:
-        raise SpkverError("`channel` is for files. Pass one channel, such as samples[:, 0].")
-    return Recording("in memory", partial(as_audio, audio, rate)).tracked_by(tracker)
-
-
-def file_recording(file: Path, channel: int | None) -> Recording:
-    return Recording(str(file), partial(load_audio, file, channel=channel))
+    return open_recording(audio, rate, channel, start, end).tracked_by(tracker)
 
 
 def make_tracker(name: str, options: Mapping[str, Any], files: Iterable[Path] = ()) -> Tracker:

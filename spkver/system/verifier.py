@@ -1,159 +1,117 @@
 """Enrolling and verifying with a trained system."""
 
-import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import partial
 from math import log
 from os import PathLike
 from pathlib import Path
-from typing import Self
 
-import numpy as np
-
-from spkver import system
-from spkver.parts.frontend import FrontEnd
-from spkver.data.audio import as_audio, load_audio
+from spkver.data.audio import Audio, Source, parse_audio_name
 from spkver.errors import SpkverError
 from spkver.evaluation.costs import Cost
-from spkver.system.exported import ExportedSystem, outside_sources
-from spkver.plugin import Arrays
-from spkver.plugin.recording import Recording
-from spkver.plugin.registry import Registry
-from spkver.storage import as_array, as_value, load_arrays, nest, save_arrays, unnest
-
-Audio = str | PathLike[str] | np.ndarray
-MIN_SPEECH = 1.5
-"""Seconds. With less, nobody is enrolled or accepted."""
-_SPEECH_METER = FrontEnd(low=200, high=3400, bands=8, root=0, cepstra=1, deltas=0, vad=0.25)
-
-
-@dataclass(frozen=True)
-class Voiceprint:
-    """A speaker's models, for the one system that made them."""
-
-    system: str
-    models: dict[str, Arrays]
-
-    def save(self, file: str | PathLike[str]) -> None:
-        arrays = {"voiceprint": as_array({"system": self.system, "models": list(self.models)})}
-        for name, model in self.models.items():
-            arrays |= nest(f"models/{name}", model)
-        save_arrays(Path(file), arrays, private=True)
-
-    @classmethod
-    def load(cls, file: str | PathLike[str]) -> Self:
-        arrays = load_arrays(Path(file))
-        if "voiceprint" not in arrays:
-            raise SpkverError(f"{file} is not a voiceprint. Make one with `spkver enroll`.")
-        header = as_value(arrays["voiceprint"])
-        return cls(header["system"], {k: unnest(f"models/{k}", arrays) for k in header["models"]})
-
-
-@dataclass(frozen=True)
-class Verdict:
-    llr: float
-    """The natural log of how much likelier the recording is from this speaker than another."""
-    accept: bool
-    reason: str
-    threshold: float
-    parts: dict[str, float]
-    """The `offset` and each subsystem's share, which add up to `llr`."""
-    scores: dict[str, float | None]
-    """Each subsystem's own score, or None if it abstained."""
-    speech_seconds: float
+from spkver.system.audio import open_recording
+from spkver.system.exported import FILE_NAME, ExportedSystem
+from spkver.system.files import is_stored_file
+from spkver.system.trained import TrainedSystem
+from spkver.system.verdict import MIN_SPEECH, Verdict, judge
+from spkver.system.voiceprint import Voiceprint
 
 
 class Verifier:
     """Loads a finished experiment, or its exported file, once for any number of recordings.
 
-    Audio is a path, or an array with its `rate`. It does not detect replayed or synthetic speech.
+    Audio is a path, or an array with its `rate`. `channel` counts from 1, and `start` and `end`
+    are seconds. It does not detect replayed or synthetic speech.
     """
 
-    def __init__(self, exp: str | PathLike[str], plugins: Sequence[str | Path] = ()) -> None:
+    def __init__(
+        self, exp: str | PathLike[str], plugins: Sequence[str | PathLike[str]] = ()
+    ) -> None:
         """`plugins` are the files that the run was given with `--plugin`."""
-        self._exported = ExportedSystem.load(Path(exp))
-        if self._exported.fusion is None:
+        self._path, self._plugins = Path(exp), plugins
+        self.system = TrainedSystem.load(exp, plugins)
+        if self.system.exported.fusion is None:
             raise SpkverError(f"{exp} is not calibrated. Run it with a labelled dev list.")
-        self._fusion = self._exported.fusion
-        registry = Registry(plugins)
-        if absent := sorted(self._exported.sources.keys() - registry.entries.keys()):
-            raise SpkverError(
-                f"{exp} needs the plugin '{absent[0]}'. Install it, or give its file with --plugin."
-            )
-        self._system = system.System(self._exported.config, registry)
-        for name, source in outside_sources(self._system, registry).items():
-            if source != self._exported.sources.get(name):
-                warnings.warn(f"The plugin '{name}' has changed since training.", stacklevel=2)
-        for name, subsystem in self._system.subsystems.items():
-            subsystem.load(self._exported.states[name])
+        self._systems = {self.system.identity: self.system}
 
     def enroll(
-        self, *audio: Audio, rate: int | None = None, channel: int | None = None
+        self,
+        *audio: Audio,
+        rate: int | None = None,
+        channel: int | None = None,
+        start: float = 0.0,
+        end: float | None = None,
     ) -> Voiceprint:
         """A voiceprint from one or more recordings of a speaker."""
-        recordings = [self._recording(one, rate, channel) for one in audio]
-        if (seconds := sum(map(_speech_seconds, recordings))) < MIN_SPEECH:
+        recordings = [open_recording(one, rate, channel, start, end) for one in audio]
+        heard = [self.system.listen(recording) for recording in recordings]
+        seconds = sum(one.speech_seconds for one in heard)
+        if seconds < MIN_SPEECH or not (voiceprint := self.system.enrol(heard)).models:
+            names = ", ".join(recording.name for recording in recordings[:3])
             raise SpkverError(
-                f"Too little speech to enrol: {seconds:.1f} s, and at least {MIN_SPEECH} s is "
-                "needed. A minute or more is best."
+                f"Too little speech to enrol ({names}): {seconds:.1f} s, and at least "
+                f"{MIN_SPEECH:g} s is needed. Half a minute or more is best."
             )
-        models = {k: system.enrol(s, recordings) for k, s in self._system.subsystems.items()}
-        return Voiceprint(
-            self._exported.identity, {k: m for k, m in models.items() if m is not None}
-        )
+        return voiceprint
 
     def verify(
         self,
-        voiceprint: Voiceprint,
+        voiceprint: Voiceprint | Audio,
         audio: Audio,
         *,
         rate: int | None = None,
         channel: int | None = None,
+        start: float = 0.0,
+        end: float | None = None,
         p_target: float = 0.01,
         c_miss: float = 1,
         c_fa: float = 1,
     ) -> Verdict:
-        """Accept if that has the lower expected cost, at this prior and these costs."""
+        """Accept if that has the lower expected cost, at this prior and these costs.
+
+        The claimed speaker is a voiceprint, its file, or a recording's file. The other arguments
+        describe `audio`.
+        """
         (beta,) = Cost((p_target,), c_miss, c_fa).betas
-        if voiceprint.system != self._exported.identity:
-            raise SpkverError("This voiceprint was made with another system. Enrol again.")
-        recording = self._recording(audio, rate, channel)
-        scores: dict[str, float] = {}
-        quality: dict[str, float] = {}
-        for name, subsystem in self._system.subsystems.items():
-            test, model = system.represent(subsystem, recording), voiceprint.models.get(name)
-            (scores[name],), measures = system.score(subsystem, [model], test, recording.name)
-            quality |= {f"{name}/{key}": value for key, value in measures.items()}
-        row = [quality.get(key, np.nan) for key in self._exported.measures]
-        (parts,) = self._fusion.parts(np.array([[*scores.values()]]), np.array([row]))
-        llr, threshold = float(parts.sum()), log(beta)
-        seconds = _speech_seconds(recording)
-        enough = seconds >= MIN_SPEECH and not np.isnan([*scores.values()]).all()
-        side = "above" if llr > threshold else "not above"
-        return Verdict(
-            llr=llr,
-            accept=enough and llr > threshold,
-            reason=f"{side} the threshold" if enough else "too little speech",
-            threshold=threshold,
-            parts=dict(zip(["offset", *scores], parts.tolist(), strict=True)),
-            scores={k: None if np.isnan(score) else float(score) for k, score in scores.items()},
-            speech_seconds=seconds,
-        )
+        voiceprint = self.voiceprint(voiceprint, rate)
+        system = self.system_of(voiceprint)
+        heard = system.listen(open_recording(audio, rate, channel, start, end))
+        evidence = system.evidence(system.gallery([voiceprint]), heard)
+        ratios = system.fusion.ratios(evidence)
+        return judge(evidence, ratios, 0, heard, log(beta), start_in_file(audio, start))
 
-    def export(self, file: str | PathLike[str]) -> None:
+    def voiceprint(self, speaker: Voiceprint | Audio, rate: int | None = None) -> Voiceprint:
+        """A voiceprint as it is, from its file, or made from a recording."""
+        if isinstance(speaker, Voiceprint):
+            return speaker
+        if isinstance(speaker, str | PathLike):
+            file = Path(speaker)
+            if file.suffix == ".voice" or is_stored_file(file):
+                return Voiceprint.load(file)
+        return self.enroll(speaker, rate=None if isinstance(speaker, str | PathLike) else rate)
+
+    def system_of(self, voiceprint: Voiceprint) -> TrainedSystem:
+        """The system that made a voiceprint: this one, or one that its experiment had before."""
+        if voiceprint.system not in self._systems:
+            earlier = self._path.glob(f"history/*/{FILE_NAME}")
+            for file in sorted(earlier, key=lambda f: f.parent.name.zfill(20), reverse=True):
+                exported = ExportedSystem.load(file)
+                if exported.identity == voiceprint.system and exported.fusion:
+                    self._systems[voiceprint.system] = TrainedSystem(exported, self._plugins)
+                    break
+            else:
+                raise SpkverError(
+                    f"This voiceprint was made with another system than any in {self._path}. "
+                    "Give --exp that system, or enrol again."
+                )
+        return self._systems[voiceprint.system]
+
+    def export(self, file: str | PathLike[str], force: bool = False) -> None:
         """Write the system as one file, which needs neither the corpus nor the experiment."""
-        self._exported.save(Path(file))
-
-    def _recording(self, audio: Audio, rate: int | None, channel: int | None) -> Recording:
-        if isinstance(audio, str | PathLike):
-            name, load = str(audio), partial(load_audio, Path(audio), channel=channel)
-        elif rate is None:
-            raise SpkverError("An array of samples needs its sample rate: pass rate=...")
-        else:
-            name, load = "array", partial(as_audio, audio, rate)
-        return Recording(name, load, self._system.tracker)
+        self.system.exported.save(file, force)
 
 
-def _speech_seconds(recording: Recording) -> float:
-    return len(_SPEECH_METER.features(recording)) / 100
+def start_in_file(audio: Audio, start: float) -> float:
+    """Where the audio that is read begins: a name's own time range goes before `start`."""
+    source = parse_audio_name(audio) if isinstance(audio, str | PathLike) else audio
+    own_range = isinstance(source, Source) and (source.start or source.end is not None)
+    return source.start if isinstance(source, Source) and own_range else start

@@ -1,12 +1,10 @@
 """A real `TrainingSet` of synthetic speakers, worked on in this process."""
 
 from collections.abc import Iterator
-from concurrent.futures import BrokenExecutor, Future
 from contextlib import contextmanager
-from itertools import count, product
+from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 import numpy as np
 import soundfile
@@ -14,41 +12,15 @@ import soundfile
 from spkver.data.datadir import Utterance
 from spkver.data.source import Source
 from spkver.plugin import Arrays, Plugin
-from spkver.runner.config import General
-from spkver.runner.executor import Executor
-from spkver.runner.experiment import Experiment
-from spkver.runner.training import TrainingSet
-from spkver.stages.cuts import Cut
+from spkver.plugin.training import TrainingSet
+from spkver.system.cuts import Cut
+from spkver.system.hearing import hear
+from spkver.system.local import Held, ThisProcess
+from spkver.system.training import Corpus
 from spkver.testing.signals import babble
 
 RATE = 16000
 SPEAKERS, TAKES, SECONDS = range(100, 112), range(4), 4
-
-
-class _ThisProcess(Executor):
-    lost, window = BrokenExecutor, 1
-
-    def submit(self, *call: Any) -> Any:
-        future: Future[Any] = Future()
-        future.set_result(call[0](*call[1:]))
-        return future
-
-    def result(self, future: Any) -> Any:
-        return future.result()
-
-    def recover(self) -> None:
-        """There is no worker to lose."""
-
-    def close(self) -> None:
-        """There is no worker to stop."""
-
-
-class _Bench(Experiment):
-    """As much of an experiment as training uses."""
-
-    def __init__(self, path: Path) -> None:
-        self.path, self.method, self.executor = path, "", _ThisProcess(path)
-        self.general = General.model_validate({"subsystems": "checked"})
 
 
 def true_track(f0: np.ndarray) -> Arrays:
@@ -60,12 +32,10 @@ def true_track(f0: np.ndarray) -> Arrays:
 @contextmanager
 def training_set(plugin: Plugin) -> Iterator[TrainingSet]:
     with TemporaryDirectory() as folder:
-        bench, utterances, tracks = _Bench(Path(folder)), [], {}
+        cuts = []
         for speaker, take in product(SPEAKERS, TAKES):
             name, (audio, f0) = f"{speaker}-{take}", babble(speaker, take, SECONDS, RATE)
-            soundfile.write(file := bench.path / f"{name}.wav", audio, RATE)
-            utterances.append(Utterance(name, str(speaker), Source(file), SECONDS))
-            tracks[name] = true_track(f0)
-        stored = bench.fill(bench.path / "tracks", dict, tracks, [SECONDS] * len(tracks))
-        cuts = [Cut(utterance, stored[utterance.id]) for utterance in utterances]
-        yield TrainingSet(bench, plugin, cuts, bench.path / "scratch", count())
+            soundfile.write(file := Path(folder, f"{name}.wav"), audio, RATE)
+            utterance = Utterance(name, str(speaker), Source(file), SECONDS)
+            cuts.append(Cut(utterance, Held(hear(Cut(utterance).raw())), Held(true_track(f0))))
+        yield Corpus(cuts, ThisProcess(), plugin=plugin)

@@ -9,13 +9,15 @@ import cloudpickle
 import numpy as np
 import soxr
 
-from spkver import storage, system
+from spkver import storage
 from spkver.plugin.blame import working_on
 from spkver.evaluation.metrics import evaluate
 from spkver.parts.pitch_subsystem import PitchSubsystem
 from spkver.pitch.track import PitchTrack
 from spkver.plugin import Arrays, PitchModel, Subsystem
 from spkver.plugin.recording import Recording
+from spkver.system import steps
+from spkver.system.hearing import Heard, hear
 from spkver.testing.bench import RATE, training_set, true_track
 from spkver.testing.signals import babble, voice
 from spkver.testing.suite import TINY_CLIPS, require, require_real_time
@@ -49,9 +51,9 @@ class ScorerChecks:
             self._survives(self._recording(f"a clip of {len(f0)} samples", voice(f0, RATE), f0))
 
     def check_independent_trials(self) -> None:
-        test = system.represent(self._trained, self._speech(0, 2))
-        together = system.score(self._trained, self._models, test, "test")[0]
-        alone = [system.score(self._trained, [m], test, "test")[0][0] for m in self._models]
+        test = steps.represent(self._trained, self._speech(0, 2))
+        together = _scores(self._trained, self._models, test)
+        alone = [_scores(self._trained, [m], test)[0] for m in self._models]
         require(_close(together, alone), "a model's score depends on the other models in the call")
 
     def check_determinism(self) -> None:
@@ -63,7 +65,7 @@ class ScorerChecks:
         copy.load(_stored(self._source.save()))
         loaded, test = _as_subsystem(copy), self._speech(0, 2)
         models = [model and _stored(model) for model in self._models]
-        scores = system.score(loaded, models, system.represent(loaded, test), test.name)[0]
+        scores = _scores(loaded, models, steps.represent(loaded, test))
         require(_close(scores, self._score(test)), "scores change after save() and load()")
 
     def check_speed(self) -> str:
@@ -89,27 +91,33 @@ class ScorerChecks:
     @cached_property
     def _models(self) -> list[Arrays | None]:
         takes = ([self._speech(speaker, take) for take in (0, 1)] for speaker in SPEAKERS)
-        return [system.enrol(self._trained, recordings) for recordings in takes]
+        return [steps.enrol(self._trained, recordings) for recordings in takes]
 
-    def _speech(self, speaker: int, take: int) -> Recording:
+    def _speech(self, speaker: int, take: int) -> Heard:
         return self._recording("a synthetic voice", *babble(speaker, take, SECONDS, RATE))
 
-    def _recording(self, name: str, audio: np.ndarray, f0: np.ndarray) -> Recording:
+    def _recording(self, name: str, audio: np.ndarray, f0: np.ndarray) -> Heard:
         tracked = self._trained.evidence != "cepstral"
         track = (lambda: PitchTrack(**true_track(f0))) if tracked else None
-        return Recording(name, lambda rate: soxr.resample(audio, RATE, rate), track)
+        recording = Recording(name, lambda rate: soxr.resample(audio, RATE, rate))
+        # All of it counts as speech, so that the plugin meets what the detector might let through.
+        hearing = hear(recording)
+        hearing |= {"speech": np.ones_like(hearing["speech"]), "two_talkers": np.array(0)}
+        return Heard(recording, hearing | {"hum": np.zeros(0)}, track)
 
-    def _score(self, recording: Recording) -> np.ndarray:
-        test = system.represent(self._trained, recording)
-        return system.score(self._trained, self._models, test, recording.name)[0]
+    def _score(self, recording: Heard) -> np.ndarray:
+        test = steps.represent(self._trained, recording)
+        return _scores(self._trained, self._models, test)
 
-    def _survives(self, recording: Recording) -> None:
+    def _survives(self, recording: Heard) -> None:
         """As a test and as an enrolment, it may abstain but not fail."""
         self._score(recording)
-        test = system.represent(self._trained, self._speech(0, 2))
-        system.score(
-            self._trained, [system.enrol(self._trained, [recording])], test, recording.name
-        )
+        test = steps.represent(self._trained, self._speech(0, 2))
+        _scores(self._trained, [steps.enrol(self._trained, [recording])], test)
+
+
+def _scores(subsystem: Subsystem, models: list[Arrays | None], test: Arrays | None) -> np.ndarray:
+    return steps.score(subsystem, steps.Enrolled(models), test, "a test").scores
 
 
 def _as_subsystem(plugin: PitchModel | Subsystem) -> Subsystem:

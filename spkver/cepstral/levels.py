@@ -1,4 +1,4 @@
-"""Voice activity from the level of each frame, against the recording's own floor and peak."""
+"""Picking the frames that stand out from a recording's own floor, as those between words do not."""
 
 import numpy as np
 
@@ -8,8 +8,8 @@ STEADY_DB = 6
 """Speech swings by more than this. Hum, tones and steady noise do not."""
 
 
-def detect_speech(powers: np.ndarray, threshold: float) -> np.ndarray:
-    """(frames,) whether each row of band powers is speech.
+def loud_frames(powers: np.ndarray, threshold: float) -> np.ndarray:
+    """(frames,) whether each row of band powers is loud enough to be of use.
 
     `threshold` is the share of the way, in decibels, from the noise floor to the loud frames.
     """

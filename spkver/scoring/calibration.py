@@ -1,0 +1,121 @@
+"""From the subsystems' scores to a log-likelihood ratio that allows for the circumstances.
+
+Scores are (trials, subsystems), with NaN for an abstention. Measures are (trials, measures), such
+as each side's length, with NaN where one is unknown. The ratio is an offset plus a weighted sum of
+the scores, and a small network makes the offset and the weights from the measures.
+"""
+
+from dataclasses import dataclass, fields, replace
+from typing import NamedTuple, Self
+
+import numpy as np
+
+KNEE = 0.75
+"""The share of a bound up to which a ratio is left as it is."""
+
+
+class Ratios(NamedTuple):
+    parts: np.ndarray
+    """(trials, 1 + subsystems): the offset and each subsystem's share. They add up to the ratio."""
+    familiarity: np.ndarray
+    """(trials,) the factor, from 0 to 1, by which the ratio was shrunk for unfamiliar audio."""
+    bounded: np.ndarray
+    """(trials,) whether the ratio was drawn in towards a bound."""
+
+    @property
+    def llr(self) -> np.ndarray:
+        return self.parts.sum(axis=1)
+
+
+@dataclass(frozen=True)
+class Calibration:
+    centres: np.ndarray
+    """(subsystems,) scores that favour neither answer. An abstention counts as one."""
+    scales: np.ndarray
+    """(subsystems,) the unit in which each score's distance from its centre is counted."""
+    lows: np.ndarray
+    highs: np.ndarray
+    """(measures,) each measure is clipped to this range, which is then mapped onto [-1, 1]."""
+    hidden: np.ndarray
+    """(1 + measures, units): the network's first layer. Its first row is the bias."""
+    output: np.ndarray
+    """(1 + measures + units, 1 + subsystems): from the measures and the units to the weights."""
+    positive: np.ndarray
+    """Whether the weights pass through a softplus, so that the ratio rises with every score."""
+    bounds: np.ndarray
+    """The lowest and the highest ratio that the calibration trials can support."""
+    tolerances: np.ndarray
+    """(measures,) how far below its low a measure is unfamiliar; infinite for most measures."""
+
+    @classmethod
+    def linear(
+        cls,
+        output: np.ndarray,
+        centres: np.ndarray,
+        lows: np.ndarray,
+        highs: np.ndarray,
+        bound: float = np.inf,
+    ) -> Self:
+        """One whose offset and weights are linear in the measures."""
+        return cls(
+            centres=centres,
+            scales=np.ones(len(centres)),
+            lows=lows,
+            highs=highs,
+            hidden=np.zeros((1 + len(lows), 0)),
+            output=output,
+            positive=np.array(False),
+            bounds=np.array([-bound, bound]),
+            tolerances=np.full(len(lows), np.inf),
+        )
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    def gates(self, measures: np.ndarray) -> np.ndarray:
+        """(trials, 1 + measures): a constant 1, then the measures on [-1, 1]; 0 if unknown."""
+        middle = (self.highs + self.lows) / 2
+        half = np.maximum((self.highs - self.lows) / 2, 1e-9)
+        gates = np.ones((len(measures), 1 + len(middle)))
+        gates[:, 1:] = (np.clip(measures, self.lows, self.highs) - middle) / half
+        gates[np.isnan(gates)] = 0
+        return gates
+
+    def evidence(self, scores: np.ndarray) -> np.ndarray:
+        """(trials, 1 + subsystems): a constant 1, then the scaled scores. All 0 without scores."""
+        abstained = np.isnan(scores)
+        scaled = np.where(abstained, 0, (scores - self.centres) / self.scales)
+        return np.column_stack([~abstained.all(axis=1), scaled])
+
+    def __call__(self, scores: np.ndarray, measures: np.ndarray) -> Ratios:
+        gates = self.gates(measures)
+        weights = np.hstack([gates, np.tanh(gates @ self.hidden)]) @ self.output
+        if self.positive:
+            weights[:, 1:] = np.logaddexp(0, weights[:, 1:])
+        parts = weights * self.evidence(scores)
+        raw = parts.sum(axis=1)
+        bounded, familiarity = self._bounded(raw), self._familiarity(measures)
+        factor = np.divide(bounded, raw, out=np.ones(len(raw)), where=raw != 0) * familiarity
+        return Ratios(parts * factor[:, None], familiarity, bounded != raw)
+
+    def _bounded(self, ratios: np.ndarray) -> np.ndarray:
+        """Beyond the knee, a ratio nears its bound ever more slowly, so that none are tied."""
+        if np.isinf(self.bounds).all():
+            return ratios
+        limit = np.where(ratios < 0, -self.bounds[0], self.bounds[1])
+        excess, room = np.maximum(np.abs(ratios) - KNEE * limit, 0), (1 - KNEE) * limit
+        drawn_in = np.sign(ratios) * (KNEE * limit + room * excess / (room + excess))
+        return np.where(excess > 0, drawn_in, ratios)
+
+    def _familiarity(self, measures: np.ndarray) -> np.ndarray:
+        watched = np.isfinite(self.tolerances)
+        shortfalls = (self.lows[watched] - measures[:, watched]) / self.tolerances[watched]
+        known = np.maximum(np.count_nonzero(~np.isnan(shortfalls), axis=1), 1)
+        return 1 / (1 + (np.fmax(shortfalls, 0) ** 2).sum(axis=1) / known)
+
+    def corrected(self, scale: float, shift: float) -> Self:
+        """One whose ratios, before their bounds, are `scale` times these, plus `shift`."""
+        output = self.output.copy()
+        output[:, 0] *= scale
+        output[0, 0] += shift
+        return replace(self, output=output, scales=self.scales / scale)
