@@ -1,10 +1,13 @@
-# The public API. Anything that is not named here, or inside a package named here, is private.
+# The public API. Anything that is not named here is private, and may change in any release.
 
 # ruff: noqa: I001
 
 # Using spkver
 from .errors import SpkverError as SpkverError
 from .evaluation.metrics import evaluate as evaluate
+from .stages.applying import score as score
+from .stages.launch import run as run
+from .stages.sweeping import sweep as sweep
 from .system.tracking import track_pitch as track_pitch
 from .system.verifier import Verdict as Verdict
 from .system.verifier import Verifier as Verifier
@@ -26,18 +29,6 @@ from .plugin.training import TrainingSet as TrainingSet
 
 # Writing a stage script
 from .errors import suggest as suggest
-from .runner.experiment import Experiment as Experiment
+from .stages.experiment import Experiment as Experiment
 from .runner.shards import open_store as open_store
 from .runner.task import Task as Task
-
-# Building blocks for plugins, stage scripts and notebooks
-from . import cepstral as cepstral
-from . import channels as channels
-from . import data as data
-from . import evaluation as evaluation
-from . import pitch as pitch
-from . import scoring as scoring
-from . import stages as stages
-from . import storage as storage
-from . import system as system
-from . import testing as testing

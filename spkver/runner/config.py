@@ -73,15 +73,20 @@ def parse_settings(settings: Iterable[str]) -> dict[str, Any]:
     """`["a.b=1"]` as `{"a": {"b": 1}}`. Values are YAML."""
     config: dict[str, Any] = {}
     for setting in settings:
-        key, equals, text = setting.partition("=")
-        if not (equals and key):
-            raise SpkverError(f"--set {setting}: expected KEY=VALUE, as in seed=1.")
-        try:
-            value = yaml.load(text, _Loader)
-        except yaml.YAMLError as error:
-            raise SpkverError(f"--set {setting}: the value is not valid YAML: {error}") from None
-        config = merge(config, unflatten({key.strip(): value}))
+        key, value = parse_setting(setting, "--set")
+        config = merge(config, unflatten({key: value}))
     return config
+
+
+def parse_setting(setting: str, flag: str) -> tuple[str, Any]:
+    """`"a.b=1"` as `("a.b", 1)`."""
+    key, equals, text = setting.partition("=")
+    if not (equals and key.strip()):
+        raise SpkverError(f"{flag} {setting}: expected KEY=VALUE, as in seed=1.")
+    try:
+        return key.strip(), yaml.load(text, _Loader)
+    except yaml.YAMLError as error:
+        raise SpkverError(f"{flag} {setting}: the value is not valid YAML: {error}") from None
 
 
 def unflatten(settings: Mapping[str, Any]) -> dict[str, Any]:

@@ -67,6 +67,18 @@ class Experiment(BaseExperiment):
         """The corpus's splits, and the one that is made for the calibration."""
         return [*self.splits(), CALIBRATION]
 
+    def is_labelled(self, split: str) -> bool:
+        """Whether stage 0 has written a trial list with labels for this split."""
+        name = f"data/{split}/trials"
+        if not (self.ledger.contents(name) and (self.path / name).is_file()):
+            return False
+        with (self.path / name).open("rb") as stream:
+            return len(stream.readline().split()) > 2
+
+    def teaching_split(self) -> str:
+        """The split that the calibration learns from: `dev`, or `eval` if only that has labels."""
+        return next(filter(self.is_labelled, self.splits()), "")
+
     def utterances(self, name: str) -> list[Utterance]:
         """The utterances of a data directory, such as `train`, sorted by id."""
         folder = self.path / "data" / name

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -60,9 +60,7 @@ def set_up(
     """Check a run's configuration, and point out the options that will have no effect."""
     recipe = Recipe(str(name))
     folder = Path(folder or default_folder(recipe))
-    if corpus is None:
-        with suppress(SpkverError):
-            corpus = read_saved(folder)["corpus"]
+    corpus = corpus or remembered_corpus(folder)
     changes = unflatten(plain(dict(settings)))
     config = merge(recipe.configure(str(system)), changes)
     exp = Experiment(folder, recipe, config, corpus, plugins, allow_commands)
@@ -80,6 +78,13 @@ def describe_plan(exp: Experiment, stage: str | int, stop_stage: str | int | Non
         f"{state.stage}: would run: {state}" if state.reasons else f"{state.stage}: up to date"
         for state in states
     )
+
+
+def remembered_corpus(folder: Path) -> str | None:
+    try:
+        return read_saved(folder)["corpus"]
+    except SpkverError:
+        return None
 
 
 def default_folder(recipe: Recipe) -> Path:
@@ -100,7 +105,7 @@ def workers_for(
 ) -> Iterator[Executor]:
     """Workers that know the experiment's scripts and plugins. `folder` may stand in for its own."""
     imports = [*exp.registry.files, *(stage.script for stage in exp.recipe.stages)]
-    scratch = folder / exp.scratch.relative_to(exp.path) if folder else exp.scratch
+    scratch = folder / "scratch" if folder else exp.scratch
     logs = (folder or exp.path) / "log" / "cluster"
     with (
         runner.make_executor(jobs, cluster, scratch, imports, logs) as executor,
