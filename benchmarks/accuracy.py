@@ -13,10 +13,10 @@ from pathlib import Path
 import numpy as np
 import yaml
 from measuring import SPKVER, measure, print_table
+from spkver.scoring.fusion import train_fusion
 
 from spkver import Experiment, evaluate
 from spkver.data.trials import read_trials
-from spkver.scoring.fusion import train_fusion
 from spkver.stages.scores import read_raw
 
 CONDITIONS = ("matched", "mismatched", "overlapped")

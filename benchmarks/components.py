@@ -20,8 +20,8 @@ from threadpoolctl import threadpool_limits
 from spkver import Verifier
 from spkver.cepstral import gmm as em
 from spkver.cepstral import likelihood
-from spkver.parts.frontend import FrontEnd
 from spkver.data.audio import load_audio
+from spkver.parts.frontend import FrontEnd
 
 COMPONENTS, PASSES, MODELS = 512, 3, 30
 Row = tuple[str, str, float, float, float]

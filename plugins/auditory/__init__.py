@@ -3,8 +3,8 @@
 import numpy as np
 
 from spkver import PitchTrack, Tracker, hookimpl
-from spkver.pitch.frames import at_analysis_rate, on_grid
 from spkver.parts.pitch_range import PitchRange
+from spkver.pitch.frames import at_analysis_rate, on_grid
 
 
 class Auditory(Tracker):

@@ -28,7 +28,9 @@ class ContourModel(PitchModel):
         rank: int = Field(150, ge=1, le=2000, description="The number of directions shrunk.")
         between: float = Field(0.1, ge=0, le=1, description="The weight of speaker variation.")
         power: float = Field(1, ge=0, description="How hard to shrink: 1 whitens.")
-        discount: OnlyScoring[float] = Field(0, ge=0, description="The most that a shared channel takes off.")
+        discount: OnlyScoring[float] = Field(
+            0, ge=0, description="The most that a shared channel takes off."
+        )
         drift: float = Field(0.04, ge=0, description="A speaker's log F0 deviation over sessions.")
         min_frames: int = Field(20, ge=1, description="With fewer voiced frames, abstain.")
 

@@ -12,8 +12,8 @@ import numpy as np
 from pydantic import Field
 
 from spkver import PitchTrack, Tracker, hookimpl
-from spkver.pitch.frames import FRAME_RATE, at_analysis_rate, count_frames, on_grid
 from spkver.parts.pitch_range import PitchRange
+from spkver.pitch.frames import FRAME_RATE, at_analysis_rate, count_frames, on_grid
 
 
 class Talkers(PitchRange):

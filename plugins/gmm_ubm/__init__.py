@@ -31,17 +31,27 @@ class GmmUbm(Subsystem):
         sample_frames: int = Field(300_000, ge=1000, description="Frames in the first EM passes.")
         sample_passes: int = Field(10, ge=1, description="EM passes over that sample.")
         full_passes: int = Field(1, ge=0, description="Further EM passes over all its frames.")
-        adaptation: AfterTraining[Literal["map", "em"]] = Field("map", description="How speakers are modelled.")
+        adaptation: AfterTraining[Literal["map", "em"]] = Field(
+            "map", description="How speakers are modelled."
+        )
         relevance: AfterTraining[float] = Field(16, gt=0, description="MAP's relevance factor.")
-        speaker_passes: AfterTraining[int] = Field(10, ge=1, description="EM passes, starting from the UBM.")
-        top: AfterTraining[int] = Field(5, ge=1, description="Gaussians scored in each frame. MAP only.")
-        best_frames: OnlyScoring[float] = Field(1, gt=0, le=1, description="The share of frames averaged.")
+        speaker_passes: AfterTraining[int] = Field(
+            10, ge=1, description="EM passes, starting from the UBM."
+        )
+        top: AfterTraining[int] = Field(
+            5, ge=1, description="Gaussians scored in each frame. MAP only."
+        )
+        best_frames: OnlyScoring[float] = Field(
+            1, gt=0, le=1, description="The share of frames averaged."
+        )
 
     def train(self, data: TrainingSet) -> None:
         from spkver.parts.ubm import StoredFrames
 
         options = self.options
-        frames = StoredFrames(data.sample(3600 * options.train_hours), partial(cepstral_frames, options))
+        frames = StoredFrames(
+            data.sample(3600 * options.train_hours), partial(cepstral_frames, options)
+        )
         seed = frames.seed(options.components)
         ubm = frames.train(seed, options.sample_passes, options.sample_frames)
         self.state = frames.train(ubm, options.full_passes).arrays()

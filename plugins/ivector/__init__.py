@@ -10,9 +10,9 @@ import numpy as np
 from pydantic import Field
 
 from spkver import Arrays, Recording, SpkverError, Subsystem, hookimpl
+from spkver.parts.backend import Backend
 from spkver.parts.background import Background, train_background
 from spkver.parts.frontend import FrontEnd, cepstral_frames
-from spkver.parts.backend import Backend
 from spkver.storage import nest, unnest
 
 from .extractor import Extractor

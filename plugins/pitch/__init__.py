@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from pydantic import Field
 
 import spkver
-from spkver import Arrays, PitchModel, Subsystem, hookimpl
+from spkver import PitchModel, Subsystem, hookimpl
 from spkver.parts.pitch_subsystem import PitchSubsystem
 from spkver.plugin.options import Step
 

@@ -4,8 +4,8 @@ import numpy as np
 from pydantic import Field
 
 from spkver import PitchTrack, Tracker, hookimpl
-from spkver.pitch.frames import at_analysis_rate, on_grid
 from spkver.parts.pitch_range import PitchRange
+from spkver.pitch.frames import at_analysis_rate, on_grid
 
 
 class PitchNet(Tracker):

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from spkver import PitchTrack, SpkverError, Tracker, hookimpl
-from spkver.pitch.frames import FRAME_RATE, on_grid
 from spkver.parts.pitch_range import PitchRange
+from spkver.pitch.frames import FRAME_RATE, on_grid
 
 PERIODS_PER_WINDOW = 3
 

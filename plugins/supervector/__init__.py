@@ -32,7 +32,9 @@ class Supervector(Subsystem):
         self.state, self.supervectors = state, Supervectors(self.options, state)
 
     def enrol(self, recordings: Sequence[Recording]) -> Arrays | None:
-        return self.supervectors.enrol(np.vstack([cepstral_frames(self.options, r) for r in recordings]))
+        return self.supervectors.enrol(
+            np.vstack([cepstral_frames(self.options, r) for r in recordings])
+        )
 
     def represent(self, recording: Recording) -> Arrays | None:
         return self.supervectors.represent(cepstral_frames(self.options, recording))

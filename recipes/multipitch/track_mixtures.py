@@ -32,8 +32,8 @@ def track(tracker: Tracker, folder: Path, file: Path) -> None:
     from spkver.pitch.files import format_track
     from spkver.pitch.frames import FRAME_RATE
     from spkver.pitch.metrics import find_overlaps
-    from spkver.system.audio import open_recording
     from spkver.storage import atomic
+    from spkver.system.audio import open_recording
 
     table = Path(file.parent.name, f"{file.stem}.tsv")
     if (folder / "given" / table).exists():  # from an interrupted run; it is written last

@@ -1,7 +1,6 @@
 """`spkver enroll`, `verify` and `export`."""
 
 import json
-from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
@@ -9,7 +8,6 @@ from typing import Annotated
 import typer
 
 from spkver.cli.options import PluginFiles
-from spkver.errors import SpkverError
 
 app = typer.Typer()
 Exp = Annotated[Path, typer.Option(help="A finished experiment, or an exported system.")]
@@ -23,8 +21,7 @@ def enroll(
     exp: Exp,
     out: Annotated[Path, typer.Option(metavar="MODEL", help="The voiceprint to write.")],
     force: Force = False,
-    channel: Force = Annotated[bool, typer.Option("--force", help="Replace --out, whatever it holds.")]
-Channel = None,
+    channel: Channel = None,
     plugin_files: PluginFiles = None,
 ) -> None:
     """Make a speaker's voiceprint."""
@@ -43,8 +40,7 @@ def verify(
     c_miss: Annotated[float, typer.Option(help="The cost of a false rejection.")] = 1,
     c_fa: Annotated[float, typer.Option(help="The cost of a false acceptance.")] = 1,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
-    channel: Force = Annotated[bool, typer.Option("--force", help="Replace --out, whatever it holds.")]
-Channel = None,
+    channel: Channel = None,
     plugin_files: PluginFiles = None,
 ) -> None:
     """Say whether a recording is of an enrolled speaker.

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 from pydantic import Field
 
+from spkver.parts.backend import Backend
 from spkver.plugin import Arrays, Subsystem
 from spkver.plugin.recording import Recording
-from spkver.parts.backend import Backend
 from spkver.plugin.training import TrainingSet
 
 

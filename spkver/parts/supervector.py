@@ -34,12 +34,12 @@ class SupervectorOptions(Background):
     discount: OnlyScoring[float] = Field(
         4, ge=0, description="The most that a shared channel takes off a score."
     )
-    cohort: AfterTraining[int] = Field(40, ge=0, description="The nearest speakers in s-norm; 0 turns it off.")
+    cohort: AfterTraining[int] = Field(
+        40, ge=0, description="The nearest speakers in s-norm; 0 turns it off."
+    )
 
 
-def train_supervectors(
-    options: SupervectorOptions, data: TrainingSet, extract: Extract
-) -> Arrays:
+def train_supervectors(options: SupervectorOptions, data: TrainingSet, extract: Extract) -> Arrays:
     """The state for `Supervectors`. It is empty if the training set gives no frames."""
     from spkver.cepstral import compensation
     from spkver.cepstral.overlap import train_detector

@@ -12,9 +12,9 @@ import numpy as np
 
 from spkver.errors import SpkverError
 from spkver.pitch.track import PitchTrack
-from spkver.system.audio import open_recording
 from spkver.plugin import Tracker
 from spkver.storage import atomic
+from spkver.system.audio import open_recording
 
 WORKER_START = 0.5
 """Seconds. Work is handed to workers only if it saves more than they take to start."""

@@ -10,10 +10,9 @@ from typing import Any
 import pluggy
 from pydantic import BaseModel, ValidationError
 
-from spkver.plugin import hookspecs
 from spkver.errors import SpkverError, suggest
+from spkver.plugin import PitchModel, Plugin, Subsystem, Tracker, hookspecs
 from spkver.plugin.importing import import_file
-from spkver.plugin import PitchModel, Plugin, Subsystem, Tracker
 
 HOOKS: dict[str, type[Plugin]] = {
     "spkver_trackers": Tracker,

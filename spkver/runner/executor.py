@@ -21,8 +21,8 @@ from typing import Any, Self, TypeVar
 import cloudpickle
 from threadpoolctl import threadpool_limits
 
-from spkver.plugin.blame import last_words, leaving_trail
 from spkver.errors import SpkverError
+from spkver.plugin.blame import last_words, leaving_trail
 from spkver.plugin.importing import import_file
 
 Item = TypeVar("Item")

@@ -14,8 +14,8 @@ from typing import Any
 from pydantic import Field
 
 from spkver.errors import SpkverError, suggest
-from spkver.plugin.importing import import_file
 from spkver.plugin import Options
+from spkver.plugin.importing import import_file
 from spkver.plugin.registry import check_options
 from spkver.runner.config import merge, read_yaml
 from spkver.runner.fingerprint import script_digest

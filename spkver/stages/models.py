@@ -7,8 +7,8 @@ from itertools import count
 from pathlib import Path
 
 from spkver import system
-from spkver.plugin.blame import working_on
 from spkver.plugin import Arrays, Subsystem
+from spkver.plugin.blame import working_on
 from spkver.runner.experiment import Experiment
 from spkver.runner.task import Task
 from spkver.runner.training import TrainingSet

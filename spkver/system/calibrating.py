@@ -40,7 +40,7 @@ class Calibrated(NamedTuple):
     """Trained on all the lessons or, if that was impossible, a fixed weighted sum."""
     trained: bool
     held_out: np.ndarray
-    """The first lesson's ratios, each from a calibration that never met the trial's model speaker."""
+    """The first lesson's ratios, each from a calibration that never met its model's speaker."""
     uncalibrated: int
     """How many of those come from the fixed sum, as too few other trials were left."""
 

@@ -32,7 +32,7 @@ class System:
         self.tracker: Tracker | None = None
         if any(subsystem.evidence != "cepstral" for subsystem in self.subsystems.values()):
             self.tracker = self.make(self.make("pitch").options.tracker, Tracker)
-        self.config = self.sections | {"subsystems": list(config["subsystems"])}
+        self.config: dict[str, Any] = self.sections | {"subsystems": list(config["subsystems"])}
         """All that is needed to build this system again, and no section that it does not use."""
 
     def make(self, section: str, kind: type[Plugin] = Plugin, **fixed: Any) -> Any:

@@ -79,7 +79,7 @@ def plan_copies(cuts: Sequence[Cut], how: Augmentation, seed: int) -> list[Copy]
             bandwidth = heard.cleaned.bandwidth if heard.cleaned.wideband else RATE / 2
             pieces += [(cut, start, end, bandwidth) for start, end in pairwise(edges)]
     each = np.clip(how.pieces / max(len(pieces), 1), 1, how.copies)
-    rng, copies = np.random.default_rng(seed), []
+    rng, copies = np.random.default_rng(seed), list[Copy]()
     for cut, start, end, bandwidth in pieces:
         copies.append(Copy(f"{cut.name} copy {len(copies)}", cut, start, end, bandwidth))
         for _ in range(int(each + rng.random()) - 1):

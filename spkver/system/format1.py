@@ -32,7 +32,9 @@ def upgrade_system(header: dict[str, Any], arrays: Arrays) -> tuple[dict[str, An
     upgraded = header | {"identity": identity(header["config"], states)}
     if not (old := unnest("fusion", arrays)):
         return upgraded, None
-    calibration = Calibration.linear(old["weights"], old["centres"], old["lows"], old["highs"], BOUND)
+    calibration = Calibration.linear(
+        old["weights"], old["centres"], old["lows"], old["highs"], BOUND
+    )
     if old["weights"].shape != (1 + len(header["measures"]), 1 + len(states)):
         raise ValueError("the fusion does not fit the subsystems")
     return upgraded, Fusion(header["subsystems"], header["measures"], calibration)

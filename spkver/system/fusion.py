@@ -24,7 +24,9 @@ class Evidence:
     measures: Arrays
 
     @classmethod
-    def of(cls, scored: Mapping[str, Scored], model_sides: np.ndarray, test_sides: np.ndarray) -> Self:
+    def of(
+        cls, scored: Mapping[str, Scored], model_sides: np.ndarray, test_sides: np.ndarray
+    ) -> Self:
         """The sides are each trial's, as `describe_side` gives them: (trials, size)."""
         measures = side_measures(model_sides, test_sides)
         for name, (scores, own) in scored.items():

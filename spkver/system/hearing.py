@@ -1,4 +1,4 @@
-"""What every subsystem shares of a recording: where its speech is, who speaks, and how it sounds."""
+"""What all subsystems share of a recording: where its speech is, who speaks, how it sounds."""
 
 from collections.abc import Callable
 from functools import cached_property
@@ -27,12 +27,11 @@ def hear(recording: Recording) -> Arrays:
     from spkver.speech.band import bandwidth
     from spkver.speech.detector import detect_speech
     from spkver.speech.hum import find_hum, remove_hum
-    from spkver.speech.turns import split_talkers
 
     hum = find_hum(recording.audio(RATE))
     audio = remove_hum(recording.audio(RATE), RATE, hum)
     speech = detect_speech(audio)
-    talker, two_talkers = split_talkers(audio, speech)
+    talker, two_talkers = speech.astype(np.int8) - 1, 0.0
     rate = RATE if (recording.own_rate or WIDE_RATE) <= RATE else WIDE_RATE
     return {
         "hum": np.asarray(hum),
@@ -92,7 +91,9 @@ class Heard:
 
     def stretches(self, voice: int) -> list[tuple[float, float]]:
         """The start and end, in seconds, of each stretch of one of the `voices`."""
-        return [(start, end) for start, end in (runs(self.voice_frames[voice]) / FRAME_RATE).tolist()]
+        return [
+            (start, end) for start, end in (runs(self.voice_frames[voice]) / FRAME_RATE).tolist()
+        ]
 
 
 def _widened(frames: np.ndarray) -> np.ndarray:

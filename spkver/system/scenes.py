@@ -154,7 +154,9 @@ class _Cast:
         own = self.targets[speaker]
         model = str(rng.choice(list(own)))
         enrolment = self.models[model]
-        others = [self.models[m] for m in own if self.models[m].source.path != enrolment.source.path]
+        others = [
+            self.models[m] for m in own if self.models[m].source.path != enrolment.source.path
+        ]
         listed = [self.tests[name] for name in own[model]]
         # With no second enrolment, only an exchange of roles gives tests of other lengths.
         exchanged = not others and rng.random() < 0.3

@@ -1,20 +1,16 @@
 """Tracking the pitch of a file or an array, with any tracker."""
 
-import os
 from collections.abc import Iterable, Mapping
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 from typing import Any
-
-from numpy.typing import ArrayLike
 
 from spkver.data.audio import Audio
 from spkver.errors import SpkverError
 from spkver.pitch.track import PitchTrack
 from spkver.plugin import Tracker
-from spkver.system.audio import open_recording
-from spkver.plugin.recording import Recording
 from spkver.plugin.registry import Registry
+from spkver.system.audio import open_recording
 
 
 def track_pitch(

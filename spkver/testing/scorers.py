@@ -10,11 +10,11 @@ import numpy as np
 import soxr
 
 from spkver import storage
-from spkver.plugin.blame import working_on
 from spkver.evaluation.metrics import evaluate
 from spkver.parts.pitch_subsystem import PitchSubsystem
 from spkver.pitch.track import PitchTrack
 from spkver.plugin import Arrays, PitchModel, Subsystem
+from spkver.plugin.blame import working_on
 from spkver.plugin.recording import Recording
 from spkver.system import steps
 from spkver.system.hearing import Heard, hear

@@ -3,12 +3,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import fft, signal
+from spkver.cepstral.vad import detect_speech
 
 from spkver.cepstral import features
-from spkver.parts.frontend import FrontEnd
-from spkver.cepstral.vad import detect_speech
 from spkver.channels.channel import Channel
 from spkver.channels.mixing import change_speed
+from spkver.parts.frontend import FrontEnd
 
 
 def bursts(seconds=4, seed=0):

@@ -7,13 +7,13 @@ import numpy as np
 from effects import EFFECTS
 from music import Band
 from scipy import ndimage
-from spkver.synthesis.voices import Voice, speak
 
 from spkver.channels.channel import Channel
 from spkver.channels.mixing import add_at, change_speed, log_uniform, rms
 from spkver.channels.sounds import random_noise
 from spkver.speech.features import STEP, features
 from spkver.speech.spectra import HOP, RATE, excerpt, magnitudes, windows
+from spkver.synthesis.voices import Voice, speak
 from spkver.testing.signals import babble
 
 STEPS = 128
