@@ -11,8 +11,10 @@ from spkver import Arrays, Experiment, Subsystem
 from spkver.evaluation.costs import DEFAULT_COST
 from spkver.evaluation.metrics import evaluate
 from spkver.evaluation.tables import TITLES, aligned, number
-from spkver.stages.cuts import Cut, read_cuts
-from spkver.system import System, enrol, represent, score
+from spkver.stages.listening import read_cuts
+from spkver.system.configured import System
+from spkver.system.cuts import Cut
+from spkver.system.steps import Enrolled, enrol, represent, score
 
 CONDITIONS = ("matched", "mismatched")
 METRICS = ("fa_at_1_miss", "fa_at_10_miss", "eer")
@@ -82,12 +84,12 @@ def _scores(exp: Experiment, subsystem: Subsystem, trials: pl.DataFrame) -> np.n
         fits = exp.executor.map(partial(_fit, subsystem, column), [cuts[name] for name in ids])
         fitted[column] = dict(zip(ids, fits, strict=True))
     scores = [
-        score(subsystem, [fitted["model"][m] for m in models], fitted["test"][test], test)[0]
+        score(subsystem, Enrolled([fitted["model"][m] for m in models]), fitted["test"][test], test)[0]
         for test, models in trials.group_by("test", maintain_order=True).agg("model").rows()
     ]
     return np.nan_to_num(np.concatenate(scores), nan=subsystem.neutral)
 
 
 def _fit(subsystem: Subsystem, column: str, cut: Cut) -> Arrays | None:
-    recording = cut.recording()
+    recording = cut.heard()
     return enrol(subsystem, [recording]) if column == "model" else represent(subsystem, recording)

@@ -1,6 +1,6 @@
 """Cutting a trial list into batches of tests, so that scoring costs grow only with the trials."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
@@ -34,10 +34,7 @@ def plan_batches(
     limit: float,
 ) -> tuple[list[list[Test]], np.ndarray]:
     """Batches of about `limit` seconds of work, and the row in `trials` of each of their trials."""
-    import polars as pl
-
-    model = trials["model"].cast(pl.String).cast(pl.Enum(list(models))).to_physical().to_numpy()
-    test = trials["test"].cast(pl.String).cast(pl.Enum(list(tests))).to_physical().to_numpy()
+    model, test = numbered(trials["model"], models), numbered(trials["test"], tests)
     rows = np.argsort(test, kind="stable")
     ends = np.cumsum(np.bincount(test, minlength=len(tests)))
     wanted = np.split(model[rows], ends[:-1])
@@ -48,6 +45,13 @@ def plan_batches(
     }
     sizes = [seconds(test.item) + TRIAL_SECONDS * len(test.models) for test in tried.values()]
     return [list(group.values()) for group in in_groups(tried, sizes, limit)], rows
+
+
+def numbered(column: "pl.Series", ids: Iterable[str]) -> np.ndarray:
+    """The place among `ids` of each entry in a column."""
+    import polars as pl
+
+    return column.cast(pl.String).cast(pl.Enum(list(ids))).to_physical().to_numpy()
 
 
 class Shelf(Generic[Block]):
