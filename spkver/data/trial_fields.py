@@ -12,7 +12,7 @@ from spkver.errors import SpkverError
 
 BLOCK_BYTES = 1 << 23
 LONGEST_LINE = 1 << 16
-REQUIRED = {"model", "test", "segment", "side", "target", "score"}
+REQUIRED = {"model", "test", "segment", "side", "target", "label", "score"}
 SURPLUS = "_surplus"
 
 
@@ -52,7 +52,7 @@ def _split(data: bytes, layout: Layout) -> pl.DataFrame:
         return pl.read_csv(
             f"{header}\n".encode() + body.removeprefix("\ufeff".encode()),
             separator=layout.separator,
-            quote_char=None if spaced else '"',
+            quote_char='"' if layout.quoted else None,
             infer_schema=False,
             truncate_ragged_lines=True,
         ).rename({f"c{n}": name for n, name in enumerate(names)})

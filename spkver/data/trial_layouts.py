@@ -3,127 +3,207 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from spkver.data import trial_forms as forms
+from spkver.data.trial_forms import Form, column_name, fits, matches
 from spkver.errors import SpkverError
 
-LABELS = dict.fromkeys(["target", "tgt", "true", "1"], True) | dict.fromkeys(
-    ["nontarget", "non-target", "non_target", "imp", "impostor", "false", "0"], False
-)
-LABEL = "|".join(LABELS)
-NUMBER = r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|[-+]?(nan|inf|infinity)"
-HEADINGS = {
-    "model": r"(model|enrol+(ment)?)(id)?",
-    "test": r"test(id)?",
-    "segment": r"(test)?seg(ment)?(id)?",
-    "side": r"side|channel",
-    "target": r"target(type)?|trialtype|label|key|istarget",
-    "score": r"llr|score",
-}
-ANY, SIDE = ".+", "[ab]"
-# A pattern for each field, by column name. The widest, then the first, best fit wins.
-TRIAL_FORMS = [
-    {"model": ANY, "sex": "[mf]", "segment": ".+:[ab]|.+[.]sph"},
-    {"model": ANY, "test": ANY, "target": LABEL},
-    {"target": LABEL, "model": ANY, "test": ANY},
-    {"model": ANY, "segment": ANY, "side": SIDE},
-    {"model": ANY, "sex": "[mf]", "segment": ANY, "side": SIDE},
-    {"model": ANY, "segment": ANY, "side": SIDE, "target": LABEL},
-    {"model": ANY, "segment": ".+:[ab]"},
-    {"model": ANY, "test": ANY},
-]
-SUBMISSION = {"sex": "[mf]", "model": ANY, "segment": ANY, "side": SIDE, "decision": "[tf]"}
-SCORE_FORMS = [
-    {"score": r"[-+]?\d*[.]\d+(e[-+]?\d+)?", "model": ANY, "test": r"\d+"},
-    {"model": ANY, "test": ANY, "score": NUMBER},
-    {"score": NUMBER, "model": ANY, "test": ANY},
-    {"model": ANY, "segment": ANY, "side": SIDE, "score": NUMBER},
-    {"model": ANY, "test": ANY, "score": NUMBER, "label": LABEL},
-    {"training": ANY, "testing": ANY, **SUBMISSION, "score": NUMBER},
-    {"training": ANY, "adaptation": ANY, "testing": ANY, **SUBMISSION, "score": NUMBER},
-]
-EXPECTED = {
-    False: "'model test target|nontarget', '1|0 model test', or a NIST list or key",
-    True: "'model test score', 'score model test', or a NIST submission",
-}
+HEADER_WITHIN = 20
+MOST_COLUMNS = 200
+ROW_NAME = "row_name"
+QUOTED_FIELD = r'(?<!\S)"([^"]*)"(?!\S)'
+
+Lines = dict[int, str]
+Rows = dict[int, list[str]]
+"""The fields of each line, by the line's number."""
 
 
 @dataclass(frozen=True)
 class Layout:
     separator: str
     """A space stands for any run of spaces and tabs."""
+    quoted: bool
+    """Whether quotation marks enclose fields. If not, they are part of an id."""
     columns: list[str]
     skip: int = 0
     """The number of lines down to the header, if there is one."""
 
 
+@dataclass(frozen=True)
+class _Reading:
+    """One way to read a file that does not name its columns."""
+
+    layout: Layout
+    form: Form
+    rows: list[list[str]]
+
+    def fitting(self) -> int:
+        return sum(fits(row, self.form) for row in self.rows)
+
+
 def detect_layout(path: Path, head: Sequence[str], scores: bool) -> Layout:
     """The layout of a file that starts with these lines."""
-    lines = {n: line for n, line in enumerate(head, 1) if not re.match(r"[\s,;]*$|#+\s", line)}
-    if not lines:
-        raise SpkverError(f"{path}: no trials in it. Each line should be {EXPECTED[scores]}.")
-    for number, line in enumerate(head[:20], 1):
-        for separator in "\t,; ":
-            names = [_column_name(field) for field in _split(line.lstrip("# "), separator)]
-            if "model" in names and {"test", "segment"} & set(names):
-                if len(set(names)) < len(names) or (scores and "score" not in names):
-                    raise SpkverError(
-                        f"{path}:{number}: the header must name each column once"
-                        + (", and one of them 'score' or 'LLR'." if scores else ".")
-                    )
-                return Layout(separator, _unique(names), number)
-    best = ((0, 0), Layout(" ", []))
-    for separator in ",; ":
-        rows = [_split(line, separator) for line in lines.values()]
-        width = Counter(map(len, rows)).most_common(1)[0][0]
-        forms = SCORE_FORMS if scores else [*TRIAL_FORMS, _key_with_conditions(width)]
-        for form in forms:
-            if (fitting := (sum(_fits(row, form) for row in rows), len(form))) > best[0]:
-                best = (fitting, Layout(separator, list(form)))
-    if not best[0][0]:
-        number, line = next(iter(lines.items()))
+    lines = {n: line for n, line in enumerate(head, 1) if not re.match(r'[\s,;"]*$', line)}
+    separators, skip = "\t,; ", 0
+    # Excel reads a first line such as `sep=;` as the name of the separator.
+    if declared := re.fullmatch(r'"?sep=([^\w"])"?[,;\s]*', lines.get(1, ""), re.IGNORECASE):
+        separators, skip = declared[1] if declared[1].isascii() else separators, 1
+        del lines[1]
+    data = {n: line for n, line in lines.items() if not re.match(r"#+\s", line)}
+    if not data:
+        raise SpkverError(f"{path}: no trials in it. Each line should be {forms.EXPECTED[scores]}.")
+    if named := _named_layout(path, lines, data, separators, scores):
+        return named
+    # Between readings that fit equally well, tabs count as spaces.
+    in_order = sorted(separators, key=lambda separator: separator == "\t")
+    readings = [each for sep in in_order for each in _readings(data, sep, skip, scores)]
+    best = max(readings, key=_merit, default=None)
+    if best is None or 2 * best.fitting() < len(best.rows):
+        number, line = next(iter(data.items()))
         raise SpkverError(
-            f"{path}:{number}: cannot read {line.strip()[:80]!r}. Expected {EXPECTED[scores]}."
+            f"{path}:{number}: cannot read {line.strip()[:80]!r}. Expected "
+            f"{forms.EXPECTED[scores]}, or a header line that names the columns."
         )
-    rows = [_split(line, best[1].separator) for line in lines.values()]
-    if not scores and all(len(row) == 3 and {row[0], row[2]} <= {"0", "1"} for row in rows):
+    _refuse_ambiguity(path, best)
+    return best.layout
+
+
+def _named_layout(
+    path: Path, lines: Lines, data: Lines, separators: str, scores: bool
+) -> Layout | None:
+    """The layout that a header gives, if a line near the top names the model and the test."""
+    for number, line in list(lines.items())[:HEADER_WITHIN]:
+        for separator in separators:
+            quoted = _is_quoted(lines, separator)
+            names = [column_name(field) for field in _split(line.lstrip("# "), separator, quoted)]
+            if "model" not in names:  # The visual trials of SRE21 and SRE24 enrol an image.
+                names = ["model" if matches("image[ _]?id", name) else name for name in names]
+            if "model" not in names or not {"test", "segment"} & set(names):
+                continue
+            below = [_split(text, separator, quoted) for n, text in data.items() if n > number]
+            if _have_row_names(below, len(names) + 1):  # R leaves out their heading.
+                names = [ROW_NAME, *names]
+            names = _usable(names)
+            if len(names) > MOST_COLUMNS:
+                raise SpkverError(f"{path}:{number}: keep at most {MOST_COLUMNS} columns.")
+            if len(set(names)) < len(names) or (scores and "score" not in names):
+                raise SpkverError(
+                    f"{path}:{number}: the header must name each column once"
+                    + (", and one of them 'score' or 'LLR'." if scores else ".")
+                )
+            return Layout(separator, quoted, names, number)
+    return None
+
+
+def _readings(lines: Lines, separator: str, skip: int, scores: bool) -> Iterator[_Reading]:
+    """The lines in each form that has the right width, with and without row names before it."""
+    quoted = _is_quoted(lines, separator)
+    rows = {n: _split(line, separator, quoted) for n, line in lines.items()}
+    margin = min(next((i for i, field in enumerate(row) if field), 0) for row in rows.values())
+    rows = {n: _without_empty_end(row[margin:]) for n, row in rows.items()}
+    # Of two widths that are as common, the later is taken: a title or header comes first.
+    widths = Counter(len(row) for row in reversed(rows.values()))
+    forms_of = forms.score_forms if scores else forms.trial_forms
+    for width, _ in widths.most_common(2):
+        if margin + width > MOST_COLUMNS:
+            continue
+        numbered = [{ROW_NAME: forms.ANY} | form for form in forms_of(width - 1)]
+        for form in forms_of(width) + numbered:
+            header = _header_line(rows, form)
+            body = [row for n, row in rows.items() if n > header]
+            # Without a header, a number before two ids is more likely a model or a label.
+            plausible = (header or width > 3) and _have_row_names(body, width)
+            if body and (ROW_NAME not in form or plausible):
+                columns = _usable([""] * margin + list(form))
+                yield _Reading(Layout(separator, quoted, columns, max(header, skip)), form, body)
+
+
+def _merit(reading: _Reading) -> tuple[int, bool, int]:
+    """The best reading leaves the fewest lines unexplained, and then names the most columns."""
+    return reading.fitting() - len(reading.rows), ROW_NAME not in reading.form, len(reading.form)
+
+
+def _header_line(rows: Rows, form: Form) -> int:
+    """The number of a line above the data that holds headings, though not ours. Or else 0."""
+    for number, row in list(rows.items())[:HEADER_WITHIN]:
+        if _is_header(row, form, rows):
+            return number
+        if fits(row, form):
+            break
+    return 0
+
+
+def _is_header(row: list[str], form: Form, rows: Rows) -> bool:
+    columns = [name for name in form if name != ROW_NAME]
+    if len(row) not in (len(columns), len(form)):
+        return False
+    headings = row[-len(columns) :]
+    if ROW_NAME not in form and all(matches(forms.PLACEHOLDER, field) for field in row):
+        # Two ids such as `x1 x2` look like placeholders too, but then so do the other lines.
+        return not matches(forms.PLACEHOLDER, list(rows.values())[-1][0])
+    if all(matches(forms.PLACEHOLDER, heading) for heading in headings):
+        return True
+    if headings == [str(n) for n in range(len(columns))]:  # As pandas numbers them.
+        last = dict(zip(form, list(rows.values())[-1], strict=False))
+        return not last.get("model", "0").isdigit() or not fits(row, form)
+    ours = {"label": "target"}
+    agreement = [
+        column_name(heading) == ours.get(column, column)
+        for heading, column in zip(headings, columns, strict=True)
+        if column_name(heading) in forms.HEADINGS
+    ]
+    has_values = any(matches(f"{forms.NUMBER}|{forms.LABEL}", field) for field in row)
+    return bool(agreement) and all(agreement) and not has_values and not fits(row, form)
+
+
+def _have_row_names(rows: list[list[str]], width: int) -> bool:
+    """Whether the rows are `width` wide and each starts with a number of its own."""
+    firsts = [row[0] for row in rows if len(row) == width and row[-1]]
+    numbered = all(first.isdigit() for first in firsts) and len(set(firsts)) == len(firsts)
+    return numbered and 2 * len(firsts) > len(rows)
+
+
+def _refuse_ambiguity(path: Path, reading: _Reading) -> None:
+    """Refuse a file in which another column could just as well be the label."""
+    rows = [row for row in reading.rows if fits(row, reading.form)]
+    flags = {
+        name
+        for name, fields in zip(reading.form, zip(*rows, strict=True), strict=True)
+        if all(matches(forms.LABEL, field) and field[0].isdigit() for field in fields)
+    }
+    if list(reading.form)[-3:] == ["model", "test", "target"] and flags >= {"model", "target"}:
         raise SpkverError(
             f"{path}: the labels could be the first or the last field. Add a header line: "
             "'label model test' or 'model test label'."
         )
-    return best[1]
+    if flags >= {"score", "label"}:
+        raise SpkverError(
+            f"{path}: two fields could be the score or the label. Add a header line that names "
+            "the columns, such as 'model test label score'."
+        )
 
 
-def _key_with_conditions(width: int) -> dict[str, str]:
-    """An SRE08 or SRE10 key. SRE10 has `is_scored` before its nine conditions."""
-    flags = [f"c{n}" for n in range(1, width - 3)]
-    if len(flags) == 10:
-        flags = ["is_scored", *flags[:-1]]
-    key = {"model": ANY, "segment": ANY, "side": SIDE, "target": LABEL}
-    return key | dict.fromkeys(flags, ".*")
+def _is_quoted(lines: Lines, separator: str) -> bool:
+    return separator != " " or any(re.search(QUOTED_FIELD, line) for line in lines.values())
 
 
-def _split(line: str, separator: str) -> list[str]:
-    if separator == " ":
-        return line.split()
-    return [field.strip() for field in next(csv.reader([line], delimiter=separator), [])]
+def _split(line: str, separator: str, quoted: bool) -> list[str]:
+    if separator != " ":
+        return [field.strip() for field in next(csv.reader([line], delimiter=separator), [])]
+    if quoted:
+        return [inside or bare for inside, bare in re.findall(rf"{QUOTED_FIELD}|(\S+)", line)]
+    return line.split()
 
 
-def _fits(row: list[str], form: dict[str, str]) -> bool:
-    return len(row) == len(form) and all(
-        re.fullmatch(pattern, field, re.IGNORECASE)
-        for field, pattern in zip(row, form.values(), strict=True)
-    )
+def _without_empty_end(row: list[str]) -> list[str]:
+    filled = [index for index, field in enumerate(row, 1) if field]
+    return row[: max(filled, default=0)]
 
 
-def _column_name(heading: str) -> str:
-    bare = re.sub(r"[\s_-]", "", heading.lower())
-    known = (name for name, pattern in HEADINGS.items() if re.fullmatch(pattern, bare))
-    return next(known, heading.lower())
-
-
-def _unique(names: list[str]) -> list[str]:
-    """Rename the headings that would be empty or clash with the reader's own column."""
-    return [f"column_{n}" if name in ("", "line") else name for n, name in enumerate(names, 1)]
+def _usable(names: list[str]) -> list[str]:
+    """Rename headings that are empty, are the reader's own, or that polars reads as patterns."""
+    reserved = r"|line|_surplus|\*|\^.*"
+    return [f"column_{n}" if matches(reserved, name) else name for n, name in enumerate(names, 1)]

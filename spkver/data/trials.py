@@ -11,19 +11,22 @@ import numpy as np
 import polars as pl
 
 from spkver.data.trial_fields import read_fields
-from spkver.data.trial_layouts import LABELS
+from spkver.data.trial_forms import LABEL, NONTARGET, SPOOF, TARGET
+from spkver.data.trial_ids import nist_test_id, spelt_as
+from spkver.data.trial_layouts import ROW_NAME
 from spkver.errors import SpkverError
 from spkver.storage import atomic
 
 EXAMPLES = 5
 
 
-def read_trials(path: Path | str, *, compact: bool = False) -> pl.DataFrame:
+def read_trials(path: Path | str, *, compact: bool = False, spoofs: bool = False) -> pl.DataFrame:
     """Columns model, test, target (null if unlabelled), line, and a key's other columns.
 
-    With `compact`, text columns are categorical, which takes a quarter of the memory.
+    With `compact`, text columns are categorical, which takes a quarter of the memory. With
+    `spoofs`, a trial may be labelled `spoof`, as in SASV; its target is then null.
     """
-    return _read(Path(path), "target", compact)
+    return _read(Path(path), "target", compact, spoofs)
 
 
 def read_scores(path: Path | str, *, compact: bool = False) -> pl.DataFrame:
@@ -43,14 +46,6 @@ def write_trials(path: Path | str, frame: pl.DataFrame) -> None:
 def write_scores(path: Path | str, frame: pl.DataFrame) -> None:
     """Write `model test score`, with as many digits as it takes to read the same number back."""
     _write(Path(path), frame.select("model", "test", "score"))
-
-
-def nist_test_id(segment: pl.Expr, side: pl.Expr | None = None) -> pl.Expr:
-    """The test id of a NIST segment. The side may also end the segment, as `:A`."""
-    name = segment.str.replace(r"^.*/", "").str.replace(r"(?i)\.(sph|flac|wav)(:[ab])?$", "$2")
-    if side is not None:
-        name = name + ":" + side
-    return name.str.replace(":A$", ":a").str.replace(":B$", ":b")
 
 
 def repeated_trials(frame: pl.DataFrame, name: Path | str) -> list[str]:
@@ -80,6 +75,7 @@ def join_scores(
     allow_extra: bool = False,
 ) -> pl.DataFrame:
     """The key's rows, in order, with a `score` column. One error names all that does not match."""
+    scores = spelt_as(scores, key)
     nan = scores.filter(pl.col("score").is_nan())
     problems = _name(nan, scores_name, "NaN-scored", "Give each a number.")
     (wanted, key_rows), (given, score_rows) = map(_sort, _codes(key, scores))
@@ -142,41 +138,63 @@ def _write(path: Path, frame: pl.DataFrame) -> None:
         frame.write_csv(temporary, separator=" ", include_header=False, quote_style="never")
 
 
-def _read(path: Path, value: str, compact: bool) -> pl.DataFrame:
-    blocks = [_typed(path, block, value, compact) for block in read_fields(path, value == "score")]
+def _read(path: Path, value: str, compact: bool, spoofs: bool = False) -> pl.DataFrame:
+    blocks = []
+    for fields in read_fields(path, value == "score"):
+        block = _with_test_ids(fields)
+        block = _typed_scores(path, block) if value == "score" else _typed_key(path, block, spoofs)
+        blocks.append(block.cast({pl.String: pl.Categorical}) if compact else block)
     if not sum(block.height for block in blocks):
         raise SpkverError(f"{path}: there are no trials below the header.")
     return pl.concat(blocks, rechunk=True)
 
 
-def _typed(path: Path, block: pl.DataFrame, value: str, compact: bool) -> pl.DataFrame:
-    if "test" not in block.columns:
-        side = pl.col("side") if "side" in block.columns else None
-        block = block.with_columns(test=nist_test_id(pl.col("segment"), side))
-    if value not in block.columns:
+def _with_test_ids(block: pl.DataFrame) -> pl.DataFrame:
+    if "test" in block.columns:
+        return block
+    side = pl.col("side") if "side" in block.columns else None
+    return block.with_columns(test=nist_test_id(pl.col("segment"), side))
+
+
+def _typed_scores(path: Path, block: pl.DataFrame) -> pl.DataFrame:
+    numbers = block["score"].cast(pl.Float64, strict=False)
+    if numbers.has_nulls():
+        texts = block["score"].str.replace("\u2212", "-", literal=True)
+        # Beside numbers with a decimal point, a comma could mark thousands.
+        if not texts.str.contains(".", literal=True).any():
+            texts = texts.str.replace(",", ".", literal=True)
+        numbers = texts.cast(pl.Float64, strict=False)
+        right = "a number, with the same decimal mark as the others"
+        _refuse(path, block, "score", numbers.is_null(), right)
+    if "label" in block.columns:  # If these are not all labels, the columns were told wrongly.
+        right = "a label. Add a header line that names the columns"
+        _refuse(path, block, "label", ~_spelt(block["label"], LABEL), right)
+    return block.select("model", "test", numbers, "line")
+
+
+def _typed_key(path: Path, block: pl.DataFrame, spoofs: bool) -> pl.DataFrame:
+    if "target" not in block.columns:
         block = block.with_columns(target=pl.lit(None, pl.Boolean))
     else:
-        parsed = _numbers(block[value]) if value == "score" else _labels(block[value])
-        if parsed.has_nulls():
-            bad = block.filter(parsed.is_null()).row(0, named=True)
-            right = "a number" if value == "score" else "target or nontarget (or 1 or 0)"
-            raise SpkverError(f"{path}:{bad['line']}: {bad[value][:40]!r} should be {right}.")
-        block = block.with_columns(parsed.alias(value))
-    columns = ["model", "test", value, "line"]
-    block = block.select(columns if value == "score" else [*columns, pl.exclude(columns)])
-    return block.cast({pl.String: pl.Categorical}) if compact else block
+        texts = block["target"]
+        targets = texts == "target"
+        if not (targets | (texts == "nontarget")).all():
+            targets = _spelt(texts, TARGET)
+            labelled = targets | _spelt(texts, NONTARGET)
+            allowed = labelled | _spelt(texts, SPOOF) if spoofs else labelled
+            _refuse(path, block, "target", ~allowed, "target or nontarget (or 1 or 0)")
+            targets = pl.select(target=pl.when(labelled).then(targets)).to_series()
+        block = block.with_columns(targets)
+    columns = ["model", "test", "target", "line"]
+    return block.select(*columns, pl.exclude(*columns, ROW_NAME))
 
 
-def _numbers(texts: pl.Series) -> pl.Series:
-    numbers = texts.cast(pl.Float64, strict=False)
-    if numbers.has_nulls():
-        numbers = texts.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
-    return numbers
+def _spelt(texts: pl.Series, pattern: str) -> pl.Series:
+    words = texts.unique()
+    return texts.is_in(words.filter(words.str.contains(f"(?i)^({pattern})$")).implode())
 
 
-def _labels(texts: pl.Series) -> pl.Series:
-    targets = texts == "target"
-    if (targets | (texts == "nontarget")).all():
-        return targets
-    spellings = {word: LABELS.get(word.lower()) for word in texts.unique()}
-    return texts.replace_strict(spellings, default=None, return_dtype=pl.Boolean)
+def _refuse(path: Path, block: pl.DataFrame, column: str, wrong: pl.Series, right: str) -> None:
+    if wrong.any():
+        line, text = block.filter(wrong).select("line", column).row(0)
+        raise SpkverError(f"{path}:{line}: {text[:40]!r} should be {right}.")
