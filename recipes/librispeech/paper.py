@@ -50,8 +50,8 @@ def draw_figure_5(exp: Experiment, men: pl.DataFrame, folder: Path) -> bool:
     parts = {}
     for condition in CONDITIONS:
         part = men.filter(condition=condition)
-        scores = {name: part[name].to_numpy() for name in FIGURE_5_MODELS}
-        parts[condition] = scores, part["target"].to_numpy()
+        labels = part["target"].to_numpy()
+        parts[condition] = {name: (part[name].to_numpy(), labels) for name in FIGURE_5_MODELS}
     _save_curves(parts, folder)
     return True
 
@@ -59,17 +59,13 @@ def draw_figure_5(exp: Experiment, men: pl.DataFrame, folder: Path) -> bool:
 def _save_curves(parts: dict[str, Any], folder: Path) -> None:
     import matplotlib
 
-    from spkver.evaluation.plots import det_figure
-    from spkver.stages.report.figures import STYLE
+    from spkver.evaluation.det import det_figure
+    from spkver.stages.report.lettering import Lettering
 
-    with matplotlib.rc_context(STYLE):
-        figure = det_figure(parts, DEFAULT_COST)
-        # These scores are not calibrated, so of the operating points only the EER stays.
-        for line in [line for axes in figure.axes for line in axes.lines]:
-            line.set_visible(line.get_marker() in ("None", "o"))
-        figure.legends.clear()
-        figure.legend(*figure.axes[0].get_legend_handles_labels(), loc=(0.4, 0.1), ncols=2)
-        figure.texts[0].set_text("Pitch alone: men, 30 s tests, simulated handsets. Circles: EER.")
+    with matplotlib.rc_context(Lettering([]).style()):
+        # These scores are not calibrated, so of the operating points only the EER is marked.
+        caption = "Pitch alone: men, 30 s tests, simulated handsets."
+        figure = det_figure(parts, DEFAULT_COST, caption, marks="o")
         for name in ("figure5.png", "figure5.pdf"):
             figure.savefig(folder / name, dpi=130)
 

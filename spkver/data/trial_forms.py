@@ -21,8 +21,8 @@ HEADINGS = {
     "target": r"target(type)?|trialtype|labels?|key|istarget",
     "score": r"llr|scores?",
 }
-PLACEHOLDER = r"(v|x|var|col|column|field)[ _]?\d+"
-"""The headings that R, MATLAB and spreadsheets give to columns with no names."""
+PLACEHOLDER = r"((v|x|var|col|column|field)[ _]?)?"
+"""What R, pandas, MATLAB and spreadsheets put before the number of a column with no name."""
 
 EXPECTED = {
     False: "'model test target|nontarget', '1|0 model test', or a NIST list or key",

@@ -141,14 +141,10 @@ def _is_header(row: list[str], form: Form, rows: Rows) -> bool:
     if len(row) not in (len(columns), len(form)):
         return False
     headings = row[-len(columns) :]
-    if ROW_NAME not in form and all(matches(forms.PLACEHOLDER, field) for field in row):
-        # Two ids such as `x1 x2` look like placeholders too, but then so do the other lines.
-        return not matches(forms.PLACEHOLDER, list(rows.values())[-1][0])
-    if all(matches(forms.PLACEHOLDER, heading) for heading in headings):
-        return True
-    if headings == [str(n) for n in range(len(columns))]:  # As pandas numbers them.
+    if any(_are_numbered(fields, forms.PLACEHOLDER) for fields in (row, headings)):
+        # Ids such as `x1 x2`, or `0 1` and a score of 2, look like these headings too.
         last = dict(zip(form, list(rows.values())[-1], strict=False))
-        return not last.get("model", "0").isdigit() or not fits(row, form)
+        return not (fits(row, form) and matches(rf"{forms.PLACEHOLDER}\d+", last.get("model", "")))
     ours = {"label": "target"}
     agreement = [
         column_name(heading) == ours.get(column, column)
@@ -157,6 +153,14 @@ def _is_header(row: list[str], form: Form, rows: Rows) -> bool:
     ]
     has_values = any(matches(f"{forms.NUMBER}|{forms.LABEL}", field) for field in row)
     return bool(agreement) and all(agreement) and not has_values and not fits(row, form)
+
+
+def _are_numbered(fields: list[str], stem: str) -> bool:
+    """Whether the fields are one such stem followed by 0, 1, 2 and so on, or by 1, 2, 3."""
+    first = re.fullmatch(f"(?P<stem>{stem})(?P<start>[01])", fields[0], re.IGNORECASE)
+    if not first:
+        return False
+    return fields == [f"{first['stem']}{int(first['start']) + n}" for n in range(len(fields))]
 
 
 def _have_row_names(rows: list[list[str]], width: int) -> bool:

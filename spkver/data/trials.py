@@ -34,6 +34,15 @@ def read_scores(path: Path | str, *, compact: bool = False) -> pl.DataFrame:
     return _read(Path(path), "score", compact)
 
 
+def looks_like_scores(path: Path) -> bool:
+    """Whether a file starts as a score file does. A key with labels of 0 and 1 does not."""
+    try:
+        block = next(read_fields(path, scores=True))
+        return not _typed_scores(path, _with_test_ids(block))["score"].is_in([0.0, 1.0]).all()
+    except SpkverError:
+        return False
+
+
 def write_trials(path: Path | str, frame: pl.DataFrame) -> None:
     """Write `model test target|nontarget`, or `model test` if there are no labels."""
     columns = [pl.col("model"), pl.col("test")]
@@ -134,8 +143,16 @@ def _name(rows: pl.DataFrame, file: Path | str, kind: str, remedy: str) -> list[
 
 
 def _write(path: Path, frame: pl.DataFrame) -> None:
+    """Ids are written bare, unless one of them holds a space."""
+    ids = pl.col("model", "test").unique().cast(pl.String)
+    spaced = any(frame.select(ids.str.contains(r"\s").any()).row(0))
     with atomic(path) as temporary:
-        frame.write_csv(temporary, separator=" ", include_header=False, quote_style="never")
+        frame.write_csv(
+            temporary,
+            separator=" ",
+            include_header=False,
+            quote_style="non_numeric" if spaced else "never",
+        )
 
 
 def _read(path: Path, value: str, compact: bool, spoofs: bool = False) -> pl.DataFrame:

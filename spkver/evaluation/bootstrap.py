@@ -16,6 +16,8 @@ from spkver.evaluation.metrics import Metrics, decision_losses, log_losses
 from spkver.evaluation.roc import Roc, bin_scores
 
 REPLICATES = 1000
+RAW_REPLICATES = 200
+"""Enough for the interval of a subsystem's raw scores, which no paired test uses."""
 FEWEST_SPEAKERS = 5
 MOST_GROUPS = 128
 """More speakers than this are dealt into random groups, which are drawn whole."""
@@ -68,18 +70,24 @@ class SpeakerBootstrap:
         self._first_target = int(np.searchsorted(high, size))
 
     def replicates(
-        self, scores: np.ndarray, metrics: Metrics, cost: Cost = DEFAULT_COST
+        self, scores: np.ndarray, metrics: Metrics, cost: Cost = DEFAULT_COST, raw: bool = False
     ) -> Replicates:
-        """Each metric in each draw, given its value on the whole list. Empty with few speakers."""
+        """Each metric in each draw, given its value on the whole list. Empty with few speakers.
+
+        `raw` scores are not likelihood ratios. They get fewer draws, and no actual DCF or Cllr.
+        """
         if self.speakers < FEWEST_SPEAKERS or metrics.eer is None:
             return {}
+        draws = self._draws[: 1 + (RAW_REPLICATES if raw else REPLICATES)]
         ordered = np.sort(scores[self.labels])
         levels = np.unique(ordered[(QUANTILES * len(ordered)).astype(int)])
-        roc = Roc(*self._tally(bin_scores(scores, levels), 2 * len(levels) + 1, self.weights))
+        bins = bin_scores(scores, levels)
+        roc = Roc(*self._tally(draws, bins, 2 * len(levels) + 1, self.weights))
         totals = roc.targets.sum(-1), roc.nontargets.sum(-1)
 
         def total_loss(losses: np.ndarray) -> np.ndarray:
-            sums = self._tally(0, 1, losses if self.weights is None else losses * self.weights)
+            weighted = losses if self.weights is None else losses * self.weights
+            sums = self._tally(draws, 0, 1, weighted)
             return sums[0][:, 0] / totals[0] + sums[1][:, 0] / totals[1]
 
         # A draw that lacks a class gives NaN, and is left out later.
@@ -89,9 +97,10 @@ class SpeakerBootstrap:
                 "min_dcf": roc.min_dcf(cost),
                 "fa_at_1_miss": roc.false_alarm_at(0.01),
                 "fa_at_10_miss": roc.false_alarm_at(0.1),
-                "act_dcf": total_loss(decision_losses(scores, self.labels, cost)),
-                "cllr": total_loss(log_losses(scores, self.labels)),
             }
+            if not raw:
+                drawn["act_dcf"] = total_loss(decision_losses(scores, self.labels, cost))
+                drawn["cllr"] = total_loss(log_losses(scores, self.labels))
             # Row 0 shows the small error of binning, which is taken off.
             return {
                 name: np.clip(
@@ -103,12 +112,12 @@ class SpeakerBootstrap:
             }
 
     def _tally(
-        self, bins: np.ndarray | int, size: int, weights: np.ndarray | None
+        self, draws: np.ndarray, bins: np.ndarray | int, size: int, weights: np.ndarray | None
     ) -> tuple[np.ndarray, np.ndarray]:
         """The weight of targets and of nontargets in each bin: two of (draws, size)."""
-        cells = np.bincount(self._pair * size + bins, weights, self._draws.shape[1] * size)
+        cells = np.bincount(self._pair * size + bins, weights, draws.shape[1] * size)
         table, split = cells.reshape(-1, size).astype(np.float32), self._first_target
-        return self._draws[:, split:] @ table[split:], self._draws[:, :split] @ table[:split]
+        return draws[:, split:] @ table[split:], draws[:, :split] @ table[:split]
 
 
 def intervals(replicates: Replicates) -> dict[str, tuple[float, float]]:

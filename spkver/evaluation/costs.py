@@ -28,6 +28,11 @@ class Cost:
         """What a false-alarm rate weighs against a miss rate. Its log is the Bayes threshold."""
         return [self.c_fa * (1 - prior) / (self.c_miss * prior) for prior in self.p_targets]
 
+    @property
+    def threshold(self) -> float:
+        """The log likelihood ratio from which a trial is accepted, at the first prior."""
+        return math.log(self.betas[0])
+
     def __str__(self) -> str:
         priors = " and ".join(f"{prior:g}" for prior in self.p_targets)
         return f"Ptarget {priors}, Cmiss {self.c_miss:g}, Cfa {self.c_fa:g}"

@@ -26,6 +26,10 @@ class Metrics:
     min_cllr: float | None = None
     fa_at_1_miss: float | None = None
     fa_at_10_miss: float | None = None
+    accepted: float | None = None
+    """The share of nontargets that reach the cost's threshold."""
+    missed: float | None = None
+    """The share of targets that do not."""
 
 
 def evaluate(
@@ -44,6 +48,7 @@ def evaluate(
         return Metrics(targets, len(labels) - targets)
     weights = None if partitions is None else equalising_weights(partitions, labels)
     roc = Roc.of(scores, labels, weights)
+    accepted = scores >= cost.threshold
     return Metrics(
         targets=targets,
         nontargets=len(labels) - targets,
@@ -55,7 +60,15 @@ def evaluate(
         min_cllr=roc.min_cllr(),
         fa_at_1_miss=float(roc.false_alarm_at(0.01)),
         fa_at_10_miss=float(roc.false_alarm_at(0.1)),
+        accepted=_share(accepted, ~labels, weights),
+        missed=_share(~accepted, labels, weights),
     )
+
+
+def _share(happened: np.ndarray, among: np.ndarray, weights: np.ndarray | None) -> float:
+    if weights is None:
+        return float(np.count_nonzero(happened & among) / np.count_nonzero(among))
+    return float(weights[happened & among].sum() / weights[among].sum())
 
 
 def check_trials(scores: ArrayLike, labels: ArrayLike) -> tuple[np.ndarray, np.ndarray]:

@@ -14,6 +14,8 @@ TITLES = {
     "act_dcf": "actDCF",
     "cllr": "Cllr",
     "min_cllr": "min Cllr",
+    "accepted": "impostors accepted %",
+    "missed": "targets missed %",
 }
 Rows = list[list[str]]
 

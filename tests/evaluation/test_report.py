@@ -12,7 +12,7 @@ import soundfile
 
 from spkver import SpkverError, evaluate
 from spkver.data.trials import join_scores, read_scores, read_trials, write_trials
-from spkver.evaluation import plots
+from spkver.evaluation import det
 from spkver.evaluation.costs import Cost
 from spkver.evaluation.measure import with_speakers
 from spkver.stages.report.compare import compare, describe
@@ -88,7 +88,7 @@ def test_the_page_is_self_contained_and_ids_stay_text(run):
     assert "<i>" not in page
     assert "&lt;i&gt;" in page
     assert set(re.findall(r'(?:src|href)="(\w+)', page)) == {"data"}
-    assert page.count("<img") == 4
+    assert page.count("<img") == 5
     assert 'class="ids">u0-2<' in page
 
 
@@ -117,7 +117,7 @@ def test_compare_pairs_experiments_and_shows_what_differs(run, corpus, cli):
 
     for file in [second / "data/eval/trials", *(second / "scores/eval").iterdir()]:
         file.write_text("".join(file.read_text().splitlines(keepends=True)[1:]))
-    text = describe(compare([first, second], ["fused"], "eval", Cost()), "eval", Cost())
+    text = describe(compare([first, second], ["fused"], "eval", Cost()))
     assert "has other trials" in text
     assert "is not up to date" in text
     with pytest.raises(SpkverError, match="no dev scores"):
@@ -148,7 +148,7 @@ def test_speakers_are_recovered_when_no_trial_stays_within_a_session(sessions):
 def test_normal_scores_make_a_straight_det_curve():
     labels = np.arange(40_000) % 2 == 0
     scores = np.random.default_rng(0).normal(2 * labels)
-    figure = plots.det_figure({"all": ({"fused": scores}, labels)}, Cost())
+    figure = det.det_figure({"all": {"fused": (scores, labels)}}, Cost())
     x, y = figure.axes[0].lines[0].get_data()
     inside = (np.abs(x) < 2.3) & (np.abs(y) < 2.3)
     assert (x + y)[inside] == pytest.approx(-2, abs=0.1)

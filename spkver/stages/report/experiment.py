@@ -1,114 +1,66 @@
-"""An experiment's report: `results.txt`, `metrics.json`, `det.png`, `det.pdf` and `index.html`."""
+"""An experiment's report: all that the report asks of an experiment is here."""
 
-import base64
 import json
-import operator
-from collections.abc import Callable
-from dataclasses import asdict
-from functools import partial
 from pathlib import Path
-from typing import Any
-
-import jinja2
-import polars as pl
 
 from spkver.evaluation.costs import Cost
-from spkver.evaluation.measure import Results, to_json
-from spkver.evaluation.tables import Rows
+from spkver.evaluation.measure import Results
 from spkver.runner.experiment import Experiment
-from spkver.stages.report import summary
+from spkver.stages.report.build import Facts, build_report
+from spkver.stages.report.folders import write_files
 from spkver.stages.report.pitch_fits import pitch_fits
-from spkver.stages.report.splits import (
-    SEXES,
-    by_condition,
-    is_labelled,
-    load_split,
-    measure_split,
-    score_names,
-)
+from spkver.stages.report.splits import SEXES, Systems, load_split, read_leaks
 from spkver.stages.scores import read_abstentions
 from spkver.system import FUSIONS
 
-MOST_PANELS = 9
-WORST_TRIALS = 10
+BASELINES = {"fused": "cepstral", "network+pitch": "network", "network+cepstra": "network"}
 
 
 def write_report(exp: Experiment, cost: Cost, folder: Path) -> str:
     """Fill `folder`, and return the table of results."""
-    fusions = [name for name in FUSIONS if exp.system.members(name)]
-    trials = {s: load_split(exp.path, s, [*fusions, *exp.system.subsystems]) for s in exp.splits()}
-    # As in `summary.headline`: eval if it has labels, and otherwise dev.
-    lead = next((s for s in reversed(trials) if is_labelled(trials[s])), "eval")
-    jobs = [_drawing(exp, trials[lead], lead, cost)]
-    jobs += [partial(measure_split, trials[split], cost, split == lead) for split in trials]
-    figures, *measured = exp.executor.map(operator.call, jobs)
-    metrics: Results = {
-        "recipe": exp.recipe.name,
-        "description": " ".join(exp.recipe.description.split()),
-        "cost": asdict(cost) | {"text": str(cost)},
-        "fusion": {k: json.loads((exp.path / f"fusion/{k}.json").read_bytes()) for k in fusions},
-    }
-    for split, results in zip(trials, measured, strict=True):
-        abstentions = {k: read_abstentions(exp.path, k, split) for k in exp.system.subsystems}
-        metrics[split] = results | {"abstentions": abstentions}
-    text = summary.as_text(metrics)
-    files = {name: figures[name] for name in ("det.png", "det.pdf")} | {
-        "results.txt": text.encode(),
-        "metrics.json": to_json(metrics).encode(),
-        "index.html": _page(exp, metrics, trials[lead], figures).encode(),
-    }
-    folder.mkdir(parents=True, exist_ok=True)
-    for name, content in files.items():
-        (folder / name).write_bytes(content)
-    return text
+    fusions = fusion_names(exp)
+    baselines = {k: base for k, base in BASELINES.items() if k in fusions and base in fusions}
+    names = [*fusions, *exp.system.subsystems]
+    tables = {split: load_split(exp.path, split, names) for split in exp.splits()}
+    systems = Systems("fused", fusions, baselines)
+    files = build_report(tables, systems, cost, _facts(exp, cost), exp.executor.map)
+    write_files(folder, files)
+    return files["results.txt"].decode()
 
 
-def _drawing(exp: Experiment, trials: pl.DataFrame, split: str, cost: Cost) -> Callable[[], Any]:
-    """The work of drawing, with plain arrays. Only the worker that does it imports matplotlib."""
-    names = [name for name in score_names(trials) if name in FUSIONS]
-
-    def arrays(part: pl.DataFrame) -> Any:
-        if part["target"].n_unique() < 2:
-            return None
-        return {k: part[f"score:{k}"].to_numpy() for k in names}, part["target"].to_numpy()
-
-    drawable = [(k, data) for k, part in by_condition(trials).items() if (data := arrays(part))]
-    caption = f"{exp.recipe.name}, {split}: {' '.join(exp.recipe.description.split())[:150]}"
-    arguments = arrays(trials), dict(drawable[:MOST_PANELS]), pitch_fits(exp), cost, caption
-
-    def draw() -> dict[str, bytes]:
-        from spkver.stages.report.figures import draw_figures
-
-        return draw_figures(*arguments)
-
-    return draw
+def fusion_names(exp: Experiment) -> list[str]:
+    """The names of the experiment's calibrated scores, with `fused` last."""
+    fusions = getattr(exp.system, "fusions", None) or {k: exp.system.members(k) for k in FUSIONS}
+    return sorted((name for name in fusions if fusions[name]), key=lambda name: name == "fused")
 
 
-def _worst(trials: pl.DataFrame, target: bool) -> Rows:
-    names = [name for name in score_names(trials) if name in FUSIONS]
-    chosen = trials.filter(target=target).top_k(WORST_TRIALS, by="score:fused", reverse=target)
-    rows = [["model", "test", "condition", *names]]
-    for row in chosen.sort("score:fused", descending=not target).iter_rows(named=True):
-        scores = [f"{row[f'score:{name}']:.2f}" for name in names]
-        rows.append([row["model"], row["test"], row["condition"], *scores])
-    return rows
-
-
-def _page(
-    exp: Experiment, metrics: Results, trials: pl.DataFrame, figures: dict[str, bytes]
-) -> str:
-    environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
-    template = Path(__file__).with_name("report.html.jinja").read_text(encoding="utf-8")
-    split, sentence = summary.headline(metrics)
-    return environment.from_string(template).render(
+def _facts(exp: Experiment, cost: Cost) -> Facts:
+    summaries = {name: exp.path / "fusion" / f"{name}.json" for name in fusion_names(exp)}
+    pooled = "Trials are pooled. For NIST's equalised costs, run `spkver eval`."
+    return Facts(
         name=exp.path.name,
-        metrics=metrics,
-        split=split,
-        sentence=sentence,
-        summary=summary,
-        sexes=SEXES,
-        figures={name: base64.b64encode(content).decode() for name, content in figures.items()},
-        worst={target: _worst(trials, target) for target in (True, False)},
-        seconds={k: v for k, v in exp.stage_seconds().items() if v},
+        recipe=exp.recipe.name,
+        description=" ".join(exp.recipe.description.split()),
+        notes=[pooled] if cost.partitions else [],
+        training=_training_size(exp),
+        fusion={k: json.loads(file.read_bytes()) for k, file in summaries.items() if file.exists()},
+        abstentions={
+            split: {k: read_abstentions(exp.path, k, split) for k in exp.system.subsystems}
+            for split in exp.splits()
+        },
+        leaks={split: read_leaks(exp.path, split) for split in exp.splits()},
+        pitch_fits=pitch_fits(exp),
+        seconds={stage: seconds for stage, seconds in exp.stage_seconds().items() if seconds},
         config=(exp.path / "config.yaml").read_text(encoding="utf-8"),
     )
+
+
+def _training_size(exp: Experiment) -> Results:
+    utterances = exp.utterances("train")
+    sexes = list({utterance.speaker: utterance.sex for utterance in utterances}.values())
+    return {
+        "speakers": len(sexes),
+        "sexes": {sex: sexes.count(sex) for sex in SEXES},
+        "recordings": len(utterances),
+        "seconds": sum(utterance.seconds for utterance in utterances),
+    }

@@ -14,6 +14,8 @@ from spkver.data.trials import join_scores, read_scores, read_trials
 from spkver.errors import SpkverError, suggest
 from spkver.evaluation.costs import DEFAULT_COST, Cost
 
+SAME_PHONE = "phone_num_match=y"
+
 
 @dataclass(frozen=True)
 class Keyed:
@@ -34,13 +36,15 @@ def read_keyed(
     where: Sequence[str] = (),
     partition: Sequence[str] = (),
     allow_extra: bool = False,
+    columns: Sequence[str] = (),
 ) -> Keyed:
+    """Join the files to the key. `columns` are any other columns that the caller will ask for."""
     with ThreadPoolExecutor(1) as pool:
         readings = [pool.submit(read_scores, file, compact=True) for file in files]
         trials = read_trials(key, compact=True, spoofs=True)
         if trials["target"].null_count() == trials.height:
             raise SpkverError(f"{key}: no labels. Give a key that marks each target and nontarget.")
-        wanted = {*cost.partitions, *partition, *(rule.partition("=")[0] for rule in where)}
+        wanted = [*cost.partitions, *partition, *columns, *(k.partition("=")[0] for k in where)]
         lacking = {name.lower() for name in wanted} - set(trials.columns)
         if lacking & set(sre16.CONDITIONS) and sre16.is_in_release(key):
             trials = sre16.with_conditions(trials, key)
@@ -49,9 +53,12 @@ def read_keyed(
             _scores_of(trials, key, chosen, allow_extra, readings.pop(0).result(), file)
             for file in files
         ]
-    columns = [_column(trials, key, name) for name in partition]
-    columns = columns or [name for name in cost.partitions if name in trials.columns]
-    return Keyed(trials.filter(chosen), scores, columns, notes)
+    equalised = [column_of(trials, key, name) for name in partition]
+    equalised = equalised or [name for name in cost.partitions if name in trials.columns]
+    trials = trials.filter(chosen)
+    if "phone_num_match" in cost.partitions and SAME_PHONE in map(str.lower, where):
+        trials = trials.with_columns(phone_num_match=pl.lit("Y"))  # With the borrowed nontargets.
+    return Keyed(trials, scores, equalised, notes)
 
 
 def _choose(
@@ -66,8 +73,8 @@ def _choose(
         name, equals, value = condition.partition("=")
         if not equals:
             raise SpkverError(f"--where takes COLUMN=VALUE, not '{condition}'.")
-        rule = _equals(_column(trials, key, name), value)
-        if by_phone and condition.lower() == "phone_num_match=y":
+        rule = _equals(column_of(trials, key, name), value)
+        if by_phone and condition.lower() == SAME_PHONE:
             # NIST's scorer sets these targets against the nontargets from other numbers.
             rules[f"are targets without {condition}"] = rule | ~pl.col("target")
         else:
@@ -94,7 +101,7 @@ def _equals(column: str, value: str) -> pl.Expr:
     return pl.col(column).cast(pl.String).str.to_lowercase().eq_missing(value.lower())
 
 
-def _column(trials: pl.DataFrame, key: Path, name: str) -> str:
+def column_of(trials: pl.DataFrame, key: Path, name: str) -> str:
     known = set(trials.columns) - {"line", "target"}
     if name.lower() not in known:
         raise SpkverError(f"{key}: there is no column '{name}'. {suggest(name, known)}")

@@ -10,11 +10,11 @@ from spkver.stages.cuts import load_track
 
 HERTZ = np.geomspace(40, 600, 241)
 SHOWN = 6
-Fits = dict[str, tuple[np.ndarray, dict[str, np.ndarray]]]
+Fits = dict[str, tuple[np.ndarray, np.ndarray, dict[str, np.ndarray]]]
 
 
 def pitch_fits(exp: Experiment) -> Fits:
-    """By title: the voiced F0 of a speaker, and each model's density of log F0 at `HERTZ`."""
+    """By title: a speaker's voiced F0, `HERTZ`, and each model's density of log F0 there."""
     if not (names := exp.system.members("pitch")):
         return {}
     tracks = open_store(exp.path / "tracks/eval/enroll")
@@ -34,7 +34,7 @@ def pitch_fits(exp: Experiment) -> Fits:
             elif model and kind == "gaussian":
                 densities[name] = _normal_in_hertz(model)
         if (f0 := np.concatenate(own)).any():
-            fits[title] = f0[f0 > 0], densities
+            fits[title] = f0[f0 > 0], HERTZ, densities
     return fits
 
 
