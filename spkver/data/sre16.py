@@ -13,7 +13,7 @@ CONDITIONS = ("num_enroll_segs", "phone_num_match", "gender", "language")
 
 def is_in_release(key: Path) -> bool:
     """Whether the key lies in a release's `docs/`, with the tables that describe its calls."""
-    return bool(_beside(key, "*segment_key.tsv")) and _metadata(key, "call_sides").is_file()
+    return bool(_beside(key, "segment_key.tsv")) and _metadata(key, "call_sides").is_file()
 
 
 def with_conditions(trials: pl.DataFrame, key: Path) -> pl.DataFrame:
@@ -47,7 +47,7 @@ def _with_calls(trials: pl.DataFrame, key: Path, source: Path) -> pl.DataFrame:
         side=test.str.extract(":([ab])$").fill_null("a"),
     )
     segments = pl.concat(
-        _read(path, "segment", "call_id") for path in _beside(key, "*segment_key.tsv")
+        _read(path, "segment", "call_id") for path in _beside(key, "segment_key.tsv")
     ).with_columns(nist_test_id(pl.col("segment")))
     sides = _read(_metadata(key, "call_sides"), "call_id", "side", "subject_id", "phone_id")
     sides = sides.with_columns(pl.col("side").str.to_lowercase())
@@ -77,7 +77,7 @@ def _beside(key: Path, ending: str) -> list[Path]:
 
 
 def _metadata(key: Path, name: str) -> Path:
-    return key.absolute().parent.parent / "metadata" / f"{name}.tsv"
+    return key.parent.resolve().parent / "metadata" / f"{name}.tsv"
 
 
 def _read(path: Path, *columns: str) -> pl.DataFrame:

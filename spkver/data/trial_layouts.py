@@ -55,6 +55,7 @@ def detect_layout(path: Path, head: Sequence[str], scores: bool) -> Layout:
     data = {n: line for n, line in lines.items() if not re.match(r"#+\s", line)}
     if not data:
         raise SpkverError(f"{path}: no trials in it. Each line should be {forms.EXPECTED[scores]}.")
+    separators = "".join(k for k in separators if k == " " or k in "".join(head))
     if named := _named_layout(path, lines, data, separators, scores):
         return named
     # Between readings that fit equally well, tabs count as spaces.
@@ -75,9 +76,9 @@ def _named_layout(
     path: Path, lines: Lines, data: Lines, separators: str, scores: bool
 ) -> Layout | None:
     """The layout that a header gives, if a line near the top names the model and the test."""
+    quoting = {separator: _is_quoted(lines, separator) for separator in separators}
     for number, line in list(lines.items())[:HEADER_WITHIN]:
-        for separator in separators:
-            quoted = _is_quoted(lines, separator)
+        for separator, quoted in quoting.items():
             names = [column_name(field) for field in _split(line.lstrip("# "), separator, quoted)]
             if "model" not in names:  # The visual trials of SRE21 and SRE24 enrol an image.
                 names = ["model" if matches("image[ _]?id", name) else name for name in names]
