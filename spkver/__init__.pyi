@@ -6,6 +6,9 @@
 from .errors import SpkverError as SpkverError
 from .evaluation.metrics import evaluate as evaluate
 from .pitch.tracking import track_pitch as track_pitch
+from .stages.fuse_files import fuse as fuse
+from .stages.report.compare import compare as compare
+from .stages.report.files import evaluate_files as evaluate_files
 from .verifier import Verdict as Verdict
 from .verifier import Verifier as Verifier
 from .verifier import Voiceprint as Voiceprint
