@@ -12,6 +12,9 @@ from .system.tracking import track_pitch as track_pitch
 from .system.verifier import Verdict as Verdict
 from .system.verifier import Verifier as Verifier
 from .system.voiceprint import Voiceprint as Voiceprint
+from .stages.fuse_files import fuse as fuse
+from .stages.report.compare import compare as compare
+from .stages.report.files import evaluate_files as evaluate_files
 
 # Writing a plugin
 from .plugin.hookspecs import hookimpl as hookimpl

@@ -12,9 +12,9 @@ from typing import Any
 
 from spkver.errors import SpkverError
 from spkver.plugin.registry import Registry
+from spkver.runner.code import CORE, class_digest, package_files
 from spkver.runner.config import read_yaml
 from spkver.runner.executor import POLL_SECONDS, Executor
-from spkver.runner.code import CORE, class_digest, package_files
 from spkver.runner.fingerprint import checksum, digest
 
 try:

@@ -72,7 +72,9 @@ class Attempt:
         exp, record, started = self.exp, self.record, time.perf_counter()
         out = self._open_workspace()
         exp.method = record.method
-        exp.filler = Filler(exp.executor, self.folder / "shards", exp.general.shard_seconds, self.store)
+        exp.filler = Filler(
+            exp.executor, self.folder / "shards", exp.general.shard_seconds, self.store
+        )
         with redirect_stdout(_Tee(sys.stdout)) as printed:
             record.watched = {str(path): stamp(path) for path in self.task.run(out) or ()}
         if missing := [path for path in record.writes if not (out / path).exists()]:

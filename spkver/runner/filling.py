@@ -14,7 +14,15 @@ from typing import Any, NamedTuple
 from spkver.plugin import Arrays
 from spkver.runner.executor import Executor
 from spkver.runner.fingerprint import checksum, digest
-from spkver.runner.shards import Stored, as_record, in_groups, is_whole, open_store, write_index, write_shard
+from spkver.runner.shards import (
+    Stored,
+    as_record,
+    in_groups,
+    is_whole,
+    open_store,
+    write_index,
+    write_shard,
+)
 from spkver.runner.store import Store
 
 Compute = Callable[[Any, list[str]], Sequence[Arrays | None]]
@@ -145,9 +153,7 @@ def _only_column(function: Callable[[Any], Any], item: Any, columns: list[str]) 
     return [function(item)]
 
 
-def _write_shards(
-    compute: Compute, summed: bool, job: _Job
-) -> dict[Path, str]:
+def _write_shards(compute: Compute, summed: bool, job: _Job) -> dict[Path, str]:
     """Write one group's shard for each column. Return the files, with checksums if `summed`."""
     items, files = job
     # Some may have been finished just before another worker's death caused a retry.

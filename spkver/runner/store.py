@@ -51,7 +51,9 @@ class Store:
         try:
             return cls(_claim(place))
         except OSError as error:
-            log.warning("Cannot share work in %s (%s), so it is kept in %s.", place, error, fallback)
+            log.warning(
+                "Cannot share work in %s (%s), so it is kept in %s.", place, error, fallback
+            )
             return cls(_claim(fallback))
 
     def recall(self, key: str) -> dict[str, Any] | None:

@@ -14,6 +14,7 @@ from spkver.plugin import Names
 from spkver.runner.config import RunOptions
 from spkver.runner.experiment import BaseExperiment
 from spkver.runner.history import Results
+from spkver.runner.recipe import Stage
 from spkver.system.configured import System
 
 SYSTEM_FILE = "system.spkver"
@@ -78,6 +79,13 @@ class Experiment(BaseExperiment):
     def teaching_split(self) -> str:
         """The split that the calibration learns from: `dev`, or `eval` if only that has labels."""
         return next(filter(self.is_labelled, self.splits()), "")
+
+    def fusing_stage(self) -> Stage:
+        """The stage that finishes the scores and the system."""
+        for stage in self.recipe.stages:
+            if any(SYSTEM_FILE in task.writes for task in self.plan(stage)):
+                return stage
+        raise SpkverError(f"The recipe '{self.recipe.name}' has no stage that fuses scores.")
 
     def utterances(self, name: str) -> list[Utterance]:
         """The utterances of a data directory, such as `train`, sorted by id."""

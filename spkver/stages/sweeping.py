@@ -15,10 +15,9 @@ from spkver.runner import run as runner
 from spkver.runner.config import merge, unflatten
 from spkver.runner.fingerprint import digest, plain
 from spkver.runner.ledger import STATE
-from spkver.runner.recipe import Stage
 from spkver.runner.store import locate
 from spkver.stages import launch
-from spkver.stages.experiment import SYSTEM_FILE, Experiment
+from spkver.stages.experiment import Experiment
 
 MOST_COMBINATIONS = 500
 LONGEST_NAME = 80
@@ -60,7 +59,7 @@ def sweep(
         set_up(recipe, folder, alternatives, corpus, system, settings, plugins, allow_commands)
     )
     leader = candidates[0].experiment
-    fusing = _fusing_stage(leader)
+    fusing = leader.fusing_stage()
     first, last = launch.stage_range(leader.recipe, stage, stop_stage_of(leader, stop_stage))
     shared = locate(folder.parent, Path(store) if store else None)
     for candidate in candidates:
@@ -82,7 +81,10 @@ def sweep(
                 raise SpkverError(f"With {candidate.label}: {error}") from error
     if last.number < fusing.number:
         return None
-    paths, labels = [c.experiment.path for c in candidates], [candidate.label for candidate in candidates]
+    paths, labels = (
+        [c.experiment.path for c in candidates],
+        [candidate.label for candidate in candidates],
+    )
     return compare(paths, [score], "dev", labels=labels, rank_by=rank_by, out=folder)
 
 
@@ -121,7 +123,7 @@ def set_up(
 
 def stop_stage_of(exp: Experiment, asked: str | int | None) -> str | int:
     """The ranking needs no report, so by default a sweep stops at the fusion."""
-    return _fusing_stage(exp).number if asked is None else asked
+    return exp.fusing_stage().number if asked is None else asked
 
 
 def _combinations(alternatives: Mapping[str, Sequence[Any]]) -> list[dict[str, Any]]:
@@ -151,13 +153,6 @@ def _folder_name(label: str) -> str:
     name = label.replace(" ", "+")
     simple = re.sub(r"[^a-z0-9_.,=+-]", "_", name.lower())[:LONGEST_NAME]
     return name if simple == name else f"{simple}-{digest(label)[:8]}"
-
-
-def _fusing_stage(exp: Experiment) -> Stage:
-    for stage in exp.recipe.stages:
-        if any(SYSTEM_FILE in task.writes for task in exp.plan(stage)):
-            return stage
-    raise SpkverError(f"The recipe '{exp.recipe.name}' scores no trials, so it cannot be swept.")
 
 
 def _require_labelled_dev(exp: Experiment) -> None:
