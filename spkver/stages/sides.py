@@ -80,7 +80,7 @@ def _describe_group(sides: list[list[Cut]]) -> np.ndarray:
 
 
 def _labels(trials: "pl.DataFrame", split: str) -> Arrays:
-    """Speakers have the same numbers in the calibration trials as in the list that they are from."""
+    """A speaker has the same number in the calibration trials as in the list they are from."""
     from spkver.evaluation.measure import with_speakers
     from spkver.system.scenes import speaker_of
 

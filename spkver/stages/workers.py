@@ -4,12 +4,13 @@ import uuid
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import count
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from spkver.plugin import Arrays
 from spkver.plugin.training import Stored
 from spkver.runner.filling import Filler
 from spkver.stages.experiment import Experiment
+from spkver.system.local import ThisProcess
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -20,6 +21,10 @@ class TrainingWorkers:
 
     def __init__(self, exp: Experiment, folder: Path) -> None:
         self._exp, self._folder, self._calls = exp, folder, count()
+
+    def __reduce__(self) -> Any:
+        """A plugin's function may refer to its training set, which then travels to a worker."""
+        return ThisProcess, ()
 
     def map(self, function: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
         return self._exp.executor.map(function, items)
