@@ -55,7 +55,8 @@ def _describe_split(exp: Experiment, split: str, out: Path) -> None:
         return
     models = by_model(read_cuts(exp, f"{split}/enroll", tracks=False).values())
     tests = {name: [cut] for name, cut in read_cuts(exp, f"{split}/test", tracks=False).items()}
-    arrays, summary = {}, {}
+    arrays: Arrays = {}
+    summary = {}
     for column, cuts in (("model", models), ("test", tests)):
         sides = _describe_sides(exp, list(cuts.values()))
         arrays |= {column: numbered(trials[column], cuts), f"{column}_sides": sides}
