@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from spkver import PitchTrack, SpkverError, Tracker, hookimpl
+from spkver.parts.pitch_range import PitchRange
 from spkver.pitch.frames import FRAME_RATE, on_grid
-from spkver.pitch.options import PitchRange
 
 PERIODS_PER_WINDOW = 3
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from pydantic import Field
 
 from spkver import Experiment, Names, Options, Task
-from spkver.data.tasks import checking_task
+from spkver.stages.checking import checking_task
 
 
 class LibriSpeech(Options):

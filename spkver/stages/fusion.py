@@ -1,118 +1,182 @@
-"""Fusing the subsystems' scores, so that no trial meets weights that were trained on it."""
+"""Fusing the subsystems' scores into likelihood ratios, and putting the system in one file."""
+
+from __future__ import annotations
 
 import json
-from collections.abc import Iterator, Mapping
-from dataclasses import asdict
+from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from spkver.runner.experiment import Experiment
-from spkver.scoring.fusion import FOLDS, Fusion, cross_validate, fixed_fusion, train_fusion
+from spkver.runner.task import Task
+from spkver.stages.experiment import CALIBRATION, SYSTEM_FILE, Experiment
 from spkver.stages.models import state_path
 from spkver.stages.scores import read_raw
-from spkver.storage import load_arrays
+from spkver.stages.sides import description_path
+from spkver.storage import Arrays, as_array, as_value, load_arrays, nest, save_arrays, unnest
+from spkver.system.steps import Scored
 
-UNCALIBRATED = (
-    "NOT CALIBRATED: there are too few labelled trials to train a fusion, so this is a fixed "
-    "weighted sum. Add a labelled dev list to get likelihood ratios."
-)
+if TYPE_CHECKING:
+    import polars as pl
+
+    from spkver.system.calibrating import Calibrated, Lesson
+    from spkver.system.fusion import Evidence, Fusion
+
 METHODS = {
     "dev": "weights trained on dev; dev itself is scored by {cv}.",
     "eval": "there is no labelled dev list, so eval is scored by {cv}.",
 }
+TRIALS_AT_ONCE = 1 << 17
 ExternalScores = Mapping[str, Mapping[str, Path]]
-
-
-class _Inputs:
-    """One split's trials, with a column for each subsystem and for each quality measure."""
-
-    def __init__(self, exp: Experiment, split: str, names: list[str], external: ExternalScores):
-        from spkver.data.trials import join_scores, read_scores, read_trials
-
-        key = exp.path / "data" / split / "trials"
-        self.trials = read_trials(key)
-        raw = {name: read_raw(exp.path, name, split) for name in names}
-        columns = [scores for scores, _ in raw.values()]
-        for files in external.values():
-            theirs = read_scores(files[split])
-            joined = join_scores(theirs, self.trials, files[split], key, allow_extra=True)
-            columns.append(np.where(joined["score"].is_finite(), joined["score"], np.nan))
-        self.scores = np.column_stack(columns)
-        self._measures = {f"{n}/{k}": v for n, (_, given) in raw.items() for k, v in given.items()}
-        self.measures = sorted(self._measures)
-        self.labelled = not self.trials["target"].null_count()
-
-    def quality(self, measures: list[str]) -> np.ndarray:
-        absent = np.full(len(self.scores), np.nan)
-        return np.column_stack([absent, *(self._measures.get(k, absent) for k in measures)])[:, 1:]
-
-    def speakers(self) -> tuple[np.ndarray, np.ndarray]:
-        from spkver.evaluation.measure import with_speakers
-
-        known = with_speakers(self.trials)
-        return known["model_speaker"].to_numpy(), known["test_speaker"].to_numpy()
+"""Other systems' score files, by the system's name and then by the split."""
 
 
 def fuse(
-    exp: Experiment, name: str, prior: float, quality: bool, external: ExternalScores, out: Path
-) -> Iterator[Path]:
-    """Write `scores/<split>/<name>.txt` and `fusion/<name>.json`. Yields the outside files read."""
-    from spkver.data.trials import write_scores
-
-    members = exp.system.members(name)
-    inputs = {split: _Inputs(exp, split, members, external) for split in exp.splits()}
-    teacher = next((split for split in inputs if inputs[split].labelled), "")
-    measures = inputs[teacher].measures if teacher and quality else []
+    exp: Experiment, name: str, prior: float, quality: bool, external: ExternalScores | None = None
+) -> Task:
+    """Calibrate one of `exp.system.fusions`: `scores/<split>/<name>.txt`, `fusion/<name>.json`."""
+    members, external = exp.system.fusions[name], external or {}
     subsystems = [exp.system.subsystems[member] for member in members]
-    hints = [(s.weight / len(members), s.neutral) for s in subsystems] + [(0, 0)] * len(external)
-    weights, centres = np.array(hints).T
-    fallback = fixed_fusion(weights, centres, len(measures))
+    splits = exp.all_splits()
+    return Task(
+        f"fuse {name}",
+        partial(_fuse, exp, name, prior, quality, external),
+        reads=[
+            *(f"data/{split}/trials" for split in splits),
+            *map(description_path, splits),
+            *(f"raw/{split}/{member}" for split in splits for member in members),
+        ],
+        options={
+            "fusion.prior": prior,
+            "fusion.quality": quality,
+            "fusion.external": external,
+            "subsystems": [members, [(s.evidence, s.weight, s.neutral) for s in subsystems]],
+        },
+        writes=[
+            f"fusion/{name}.json",
+            _calibration_path(name),
+            *(f"scores/{split}/{name}.txt" for split in exp.splits()),
+        ],
+        shared=True,
+    )
 
-    fusion = alone = None
-    method, fused = UNCALIBRATED, {}
-    if teacher:
-        taught = inputs[teacher]
-        data = taught.quality(measures), taught.trials["target"].to_numpy()
-        fusion = alone = train_fusion(taught.scores, *data, prior)
-        if external:  # `verify` has no outside scores, so it needs weights of its own.
-            alone = train_fusion(taught.scores[:, : len(members)], *data, prior)
-    if fusion:
-        fused[teacher], missed = cross_validate(
-            taught.scores, *data, taught.speakers(), prior, fallback
-        )
-        method = METHODS[teacher].format(cv=f"speaker-disjoint {FOLDS}-fold cross-validation")
-        if missed:
-            method += f" With so few speakers, {missed} {teacher} trials are NOT CALIBRATED."
-    for split, given in inputs.items():
-        if split not in fused:
-            fused[split] = (fusion or fallback)(given.scores, given.quality(measures))
-        file = out / "scores" / split / f"{name}.txt"
-        write_scores(file, given.trials.with_columns(score=fused[split]))
+
+def export(exp: Experiment) -> Task:
+    """Write `system.spkver`: all that enrolling, verifying and scoring a new list need."""
+    system = exp.system
+    return Task(
+        "export",
+        partial(_export, exp),
+        reads=[_calibration_path("fused"), *map(state_path, system.subsystems)],
+        options=system.config,
+        plugins=[*filter(None, [system.tracker]), *system.subsystems.values()],
+        writes=[SYSTEM_FILE],
+        shared=True,
+    )
+
+
+def _calibration_path(name: str) -> str:
+    """Holds the calibration of the experiment's own subsystems; nothing if none was trained."""
+    return f"fusion/{name}.safetensors"
+
+
+def _fuse(
+    exp: Experiment, name: str, prior: float, quality: bool, external: ExternalScores, out: Path
+) -> list[Path]:
+    from spkver.data.trials import read_trials, write_scores
+    from spkver.system.calibrating import calibrate
+
+    members, teacher = exp.system.fusions[name], exp.teaching_split()
+    trials = {split: read_trials(exp.path / "data" / split / "trials") for split in exp.splits()}
+    described = {s: load_arrays(exp.path / description_path(s)) for s in exp.all_splits()}
+    evidence = {}
+    for split in filter(described.get, described):
+        scored = {member: read_raw(exp.path, member, split) for member in members}
+        if split != CALIBRATION:
+            key = exp.path / "data" / split / "trials"
+            for other, files in external.items():
+                scored[other] = _outside_scores(files[split], trials[split], key)
+        evidence[split] = _evidence(scored, described[split])
+    lessons = [_lesson(evidence[s], described[s]) for s in (teacher, CALIBRATION) if s in evidence]
+
+    def calibrated(names: Sequence[str], lessons: Sequence[Lesson]) -> Calibrated:
+        return calibrate(exp.system, names, lessons, prior, quality, exp.executor.map)
+
+    own = result = calibrated(members, lessons)
+    if external:  # Other systems have not scored the calibration trials, and cannot be exported.
+        result = calibrated([*members, *external], lessons[:1])
+    for split, table in trials.items():
+        ratios = result.held_out if split == teacher else result.fusion.llr(evidence[split])
+        write_scores(out / "scores" / split / f"{name}.txt", table.with_columns(score=ratios))
     summary = {
-        "method": method,
-        "weights": dict(
-            zip(["offset", *members, *external], (fusion or fallback).weights[0], strict=True)
-        ),
-        "measures": measures,
-        "model": alone and {key: value.tolist() for key, value in asdict(alone).items()},
+        "method": _method(result, teacher),
+        "members": result.fusion.members,
+        "measures": result.fusion.measures,
     }
     (out / "fusion" / f"{name}.json").write_text(json.dumps(summary, indent=1))
-    for files in external.values():
-        yield from files.values()
+    save_arrays(out / _calibration_path(name), _as_arrays(own.fusion) if own.trained else {})
+    return [file for files in external.values() for file in files.values()]
 
 
-def export(exp: Experiment, out: Path) -> None:
-    """Write `system.spkver`: all that enrolling and verifying need."""
-    from spkver.exported import ExportedSystem, outside_sources
+def _outside_scores(file: Path, trials: pl.DataFrame, key: Path) -> Scored:
+    from spkver.data.trials import join_scores, read_scores
 
-    summary: dict[str, Any] = json.loads((exp.path / "fusion" / "fused.json").read_bytes())
-    model = summary["model"]
-    ExportedSystem(
-        config=exp.system.sections | {"subsystems": exp.general.subsystems},
-        states={name: load_arrays(exp.path / state_path(name)) for name in exp.system.subsystems},
-        fusion=model and Fusion(**{key: np.array(value) for key, value in model.items()}),
-        measures=summary["measures"],
-        sources=outside_sources(exp.system, exp.registry),
-    ).save(out / "system.spkver")
+    scores = join_scores(read_scores(file), trials, file, key, allow_extra=True)["score"]
+    return Scored(np.where(scores.is_finite(), scores, np.nan), {})
+
+
+def _evidence(scored: Mapping[str, Scored], described: Arrays) -> Evidence:
+    """The sides' measures are worked out in blocks, as a side for every trial would be large."""
+    from spkver.system.fusion import Evidence
+
+    blocks = []
+    for start in range(0, len(described["model"]), TRIALS_AT_ONCE):
+        rows = slice(start, start + TRIALS_AT_ONCE)
+        some = {
+            name: Scored(scores[rows], {key: values[rows] for key, values in measures.items()})
+            for name, (scores, measures) in scored.items()
+        }
+        models = described["model_sides"][described["model"][rows]]
+        tests = described["test_sides"][described["test"][rows]]
+        blocks.append(Evidence.of(some, models, tests).measures)
+    measures = {key: np.concatenate([block[key] for block in blocks]) for key in blocks[0]}
+    return Evidence({name: own.scores for name, own in scored.items()}, measures)
+
+
+def _lesson(evidence: Evidence, described: Arrays) -> Lesson:
+    from spkver.system.calibrating import Lesson
+
+    labels = (described[name] for name in ("target", "model_speaker", "test_speaker"))
+    return Lesson(evidence, *labels)
+
+
+def _method(result: Calibrated, teacher: str) -> str:
+    """A sentence on how the weights were found."""
+    from spkver.system.calibrating import FOLDS, UNCALIBRATED
+
+    if not result.trained:
+        return UNCALIBRATED
+    method = METHODS[teacher].format(cv=f"speaker-disjoint {FOLDS}-fold cross-validation")
+    if missed := result.uncalibrated:
+        method += f" With so few speakers, {missed} {teacher} trials are NOT CALIBRATED."
+    return method
+
+
+def _as_arrays(fusion: Fusion) -> Arrays:
+    names = as_array([fusion.members, fusion.measures])
+    return {"names": names} | nest("calibration", fusion.calibration.arrays())
+
+
+def _export(exp: Experiment, out: Path) -> None:
+    from spkver.scoring.calibration import Calibration
+    from spkver.system.exported import ExportedSystem
+    from spkver.system.fusion import Fusion
+
+    fusion = None
+    if arrays := load_arrays(exp.path / _calibration_path("fused")):
+        members, measures = as_value(arrays["names"])
+        fusion = Fusion(members, measures, Calibration(**unnest("calibration", arrays)))
+    states = {name: load_arrays(exp.path / state_path(name)) for name in exp.system.subsystems}
+    ExportedSystem.of(exp.system, states, fusion).save(out / SYSTEM_FILE, force=True)
