@@ -17,7 +17,7 @@ REACH = sum(DILATIONS) + PEAK_REACH + 4
 """No output depends on audio more than this many steps away."""
 BLOCK = 640
 """Steps that are analysed at once, so that memory is bounded."""
-THRESHOLD = -1.0
+THRESHOLD = -1.5
 """The log-odds above which a frame is speech."""
 
 

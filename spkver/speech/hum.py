@@ -12,7 +12,7 @@ from .spectra import RATE, magnitudes, spread, windows
 
 SHORTEST = RATE
 """Samples. In less than this, a held vowel cannot be told from a line."""
-SIZE, SPECTRA = 2048, 24
+SIZE, SPECTRA = 2048, 16
 """The size and the greatest number of the spectra in which candidates are sought."""
 LOWEST, HIGHEST = 30.0, 3970.0
 PROMINENCE = 2.0
@@ -20,6 +20,8 @@ PROMINENCE = 2.0
 MOST_LINES = 140
 STRETCH = 5 * RATE
 """Samples over which a line must keep its phase."""
+OFFSETS = 1024
+"""The size of the transform that makes a rough frequency exact, to 0.025 Hz."""
 SURE, LIKELY = 13.0, 3.5
 """The coherence needed by a line on its own, and by a harmonic of a buzz. Noise gives about 1."""
 FAINTEST_LINE, FAINTEST_HUM = 10 ** (-65 / 20), 10 ** (-46 / 20)
@@ -94,16 +96,17 @@ def _steady_lines(stretch: np.ndarray, candidates: np.ndarray) -> np.ndarray:
     """The exact frequencies of those candidates that keep their phase and never stop."""
     amplitudes = Lines(candidates, RATE).measure(stretch)
     steps = len(amplitudes)
-    offsets = np.linspace(-2, 2, 2 * steps + 1)
-    trials = phasors(-offsets[:, None] * STEP_SECONDS * np.arange(steps))
-    coherence = np.abs(trials @ _phases(amplitudes)) ** 2 / steps
-    best = coherence.argmax(axis=0)
-    aligned = amplitudes * trials[best].T
+    offsets = np.fft.fftfreq(OFFSETS, STEP_SECONDS)
+    near = np.abs(offsets) < 2
+    sums = np.fft.ifft(_phases(amplitudes).conj(), OFFSETS, axis=0)[near] * OFFSETS
+    coherence = np.abs(sums) ** 2 / steps
+    best = offsets[near][coherence.argmax(axis=0)]
+    aligned = amplitudes * phasors(-STEP_SECONDS * np.arange(steps)[:, None] * best)
     direction = _phases(_phases(aligned).sum(axis=0))
     strength = np.sort((aligned * direction.conj()).real, axis=0)[steps // 2]
     absent = (np.abs(amplitudes) < 0.4 * strength).mean(axis=0)
     steady = (coherence.max(axis=0) > SURE) & (absent < 0.12)
-    return (candidates + offsets[best])[steady]
+    return (candidates + best)[steady]
 
 
 def _fundamental(hertz: np.ndarray) -> float | None:
@@ -131,7 +134,7 @@ def _harmonics(stretch: np.ndarray, fundamental: float) -> np.ndarray:
     """The multiples that are present. Where most are, so are those that the speech hides."""
     hertz = np.arange(fundamental, HIGHEST, fundamental)
     phases = _phases(Lines(hertz, RATE).measure(stretch))
-    present = np.abs(phases.sum(axis=0)) ** 2 / len(phases) > LIKELY
-    lead = np.cumsum(present - 0.4)
-    filled = np.arange(len(hertz)) <= lead.argmax() if lead.max() > 0 else False
-    return hertz[filled | (np.abs(phases.sum(axis=0)) ** 2 / len(phases) > SURE)]
+    coherence = np.abs(phases.sum(axis=0)) ** 2 / len(phases)
+    lead = np.cumsum(np.r_[0, (coherence > LIKELY) - 0.4])
+    in_dense_run = np.arange(len(hertz)) < lead.argmax()
+    return hertz[in_dense_run | (coherence > SURE)]

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from spkver.channels.channel import Channel
-from spkver.channels.mixing import change_speed, log_uniform, rms
+from spkver.channels.mixing import add_at, change_speed, log_uniform, rms
+from spkver.channels.sounds import random_noise
 from spkver.speech.spectra import HOP, RATE
 
 
@@ -40,6 +41,15 @@ def draw_call(
     if apart or rng.random() < 0.25:
         return Call(audio.ravel(), talkers)
     return Call(Channel.draw(RATE, rng, rng.random() < 0.5)(audio.ravel(), rng), talkers)
+
+
+def with_changing_noise(call: Call, rng: np.random.Generator) -> Call:
+    """Add a background that becomes another every few seconds, which is no change of talker."""
+    pieces = []
+    while sum(map(len, pieces)) < len(call.audio):
+        noise = random_noise(int(RATE * rng.uniform(2, 8)), RATE, rng)
+        pieces.append(noise * (rng.lognormal(0, 0.6) / rms(noise)))
+    return call._replace(audio=add_at(call.audio, np.concatenate(pieces), rng.uniform(5, 20)))
 
 
 def new_voice(reader: np.ndarray, seconds: float, rng: np.random.Generator) -> np.ndarray:

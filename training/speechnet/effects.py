@@ -2,17 +2,18 @@
 
 import numpy as np
 
-from spkver.channels import sounds
-from spkver.channels.mixing import log_uniform, wander
+from spkver.channels import responses, sounds
+from spkver.channels.mixing import log_uniform, rms, wander
 from spkver.speech.hum import find_hum, remove_hum
 from spkver.speech.spectra import RATE
 
 Rng = np.random.Generator
 
 
-def oscillator(hertz: np.ndarray, rng: Rng) -> np.ndarray:
+def oscillator(hertz: np.ndarray, rng: Rng, rich: bool = False) -> np.ndarray:
     """A sine, or a wave with a fixed set of overtones, that follows `hertz` sample by sample."""
-    count = max(min(rng.choice([1, 1, 3, 8, 40]), int(RATE / 2 / hertz.max())), 1)
+    wanted = 40 if rich else rng.choice([1, 1, 3, 8, 40])
+    count = max(min(wanted, int(RATE / 2 / hertz.max())), 1)
     harmonics = np.arange(1, count + 1, rng.choice([1, 1, 2]))
     spectrum = np.zeros(1025)
     spectrum[harmonics] = harmonics ** -rng.uniform(0, 2) * rng.uniform(0.3, 1, len(harmonics))
@@ -102,6 +103,27 @@ def motor(samples: int, rng: Rng) -> np.ndarray:
     return remove_hum(sound, RATE, find_hum(sound)) if rng.random() < 0.4 else sound
 
 
+def animal(samples: int, rng: Rng) -> np.ndarray:
+    """Much the same cry again and again, from a pure whistle to a rough bleat or growl."""
+    pitch, seconds = log_uniform(rng, 90, 2500), log_uniform(rng, 0.06, 1.5)
+    contour = rng.normal(0, log_uniform(rng, 0.04, 0.35), rng.integers(2, 6))
+    roughness, breath = log_uniform(rng, 0.003, 0.15), log_uniform(rng, 0.01, 2)
+    bleat, pause = rng.choice([0, 0, 0.4, 1]), log_uniform(rng, 0.03, 1.5)
+    throat = responses.colouring(RATE, rng.uniform(4, 14), rng)
+    cries = []
+    while sum(map(len, cries)) < samples:
+        progress = np.linspace(0, 1, int(RATE * seconds * rng.lognormal(0, 0.25)))
+        length, knots = len(progress), contour + rng.normal(0, 0.05, len(contour))
+        bend = np.interp(progress, np.linspace(0, 1, len(knots)), knots)
+        hertz = np.minimum(pitch * np.exp(bend + roughness * wander(rng, length, 40)), 3900)
+        cry = oscillator(hertz, rng, rich=True) * np.exp(bleat * wander(rng, length, 300))
+        cry += 3 * breath * rms(cry) * sounds.white_noise(length, rng)
+        cry *= np.abs(np.sin(np.pi * progress)) ** 0.5 * rng.lognormal(0, 0.3) / rms(cry)
+        cries += [cry, np.zeros(int(RATE * pause * rng.lognormal(0, 0.5)))]
+    spectrum = np.fft.rfft(np.concatenate(cries)[:samples])
+    return np.fft.irfft(responses.shaped(spectrum, throat), samples)
+
+
 def tune(samples: int, rng: Rng) -> np.ndarray:
     return np.resize(sounds.melody(samples / RATE, RATE, rng), samples)
 
@@ -117,5 +139,8 @@ EFFECTS = (
     noise,
     clicks,
     motor,
+    animal,
+    animal,
+    animal,
     tune,
 )

@@ -47,7 +47,7 @@ class Examples:
     def draw(self) -> tuple[np.ndarray, np.ndarray]:
         """(STEPS, WIDTH) features, and a label for each frame."""
         rng = self.rng
-        scene = rng.choice([self._talk, self._no_talk, self._prompted], p=[0.42, 0.38, 0.2])
+        scene = rng.choice([self._talk, self._no_talk, self._prompted], p=[0.47, 0.33, 0.2])
         audio, labels = scene()
         audio = audio.astype(np.float32) / rms(audio)
         if rng.random() < 0.75:
@@ -104,9 +104,9 @@ class Examples:
 
     def _sound(self) -> np.ndarray:
         rng, kind = self.rng, self.rng.random()
-        if kind < 0.33:
+        if kind < 0.22:
             return np.resize(self.band.play(SAMPLES / RATE), SAMPLES)
-        if kind < 0.6:
+        if kind < 0.65:
             return EFFECTS[rng.integers(len(EFFECTS))](SAMPLES, rng).astype(np.float32)
         collection = self.recordings[rng.integers(len(self.recordings))]
         return self._stretch(collection, log_uniform(rng, 0.6, 1.6))

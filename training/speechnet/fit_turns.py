@@ -6,7 +6,7 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 import typer
-from calls import Call, draw_call, new_voice
+from calls import Call, draw_call, new_voice, with_changing_noise
 from scipy import linalg
 from sklearn.linear_model import LogisticRegression
 from sources import read_readers
@@ -34,7 +34,8 @@ def draw_calls(readers: Sequence[np.ndarray], count: int) -> list[Call]:
     for index in range(count):
         seconds = log_uniform(rng, 3, 60)
         chosen = rng.choice(len(readers), 1 + index % 2, replace=False)
-        calls.append(draw_call([new_voice(readers[i], seconds, rng) for i in chosen], seconds, rng))
+        call = draw_call([new_voice(readers[i], seconds, rng) for i in chosen], seconds, rng)
+        calls.append(with_changing_noise(call, rng) if rng.random() < 0.25 else call)
     return calls
 
 
