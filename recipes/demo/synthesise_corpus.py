@@ -34,7 +34,9 @@ def plan(exp: Experiment) -> Iterator[Task]:
     if exp.corpus:
         raise SpkverError("The demo makes its own corpus. For yours, use the recipe `kaldi`.")
     options = dict(exp.options["demo"], seed=exp.general.seed)
-    yield Task("synthesise", partial(synthesise, exp), options=options, writes=["rendered"])
+    yield Task(
+        "synthesise", partial(synthesise, exp), options=options, writes=["rendered"], shared=True
+    )
     yield checking_task(exp, "rendered")
 
 

@@ -27,10 +27,12 @@ def plan(exp: Experiment) -> Iterator[Task]:
     if is_prepared_corpus(exp.require_corpus()):
         if exp.options["protocol"].model_dump(exclude_defaults=True):
             raise SpkverError("A prepared corpus has its own trials: remove the protocol options.")
-        yield Task("check", partial(check, exp), options=options, writes=["data"])
+        work = partial(check, exp)
     else:
         options |= dict(exp.options["protocol"], seed=exp.general.seed)
-        yield Task("check", partial(make_protocol, exp), options=options, writes=["data"])
+        work = partial(make_protocol, exp)
+    # What a command prints may depend on the folder that it is run in.
+    yield Task("check", work, options=options, writes=["data"], shared=not exp.allow_commands)
 
 
 def check(exp: Experiment, out: Path) -> list[Path]:

@@ -31,7 +31,7 @@ OPTIONS = {"librispeech": LibriSpeech}
 def plan(exp: Experiment) -> Iterator[Task]:
     options = dict(exp.options["librispeech"], corpus=exp.corpus, seed=exp.general.seed)
     del options["mirror"]  # Every mirror has the same files.
-    yield Task("render", partial(render, exp), options=options, writes=["rendered"])
+    yield Task("render", partial(render, exp), options=options, writes=["rendered"], shared=True)
     yield checking_task(exp, "rendered")
 
 
