@@ -8,7 +8,7 @@ import numpy as np
 from spkver.storage import load_arrays
 
 from .features import FRAMES_PER_STEP, PEAK_REACH, features
-from .spectra import HOP
+from .spectra import HOP, moving_sum
 
 WEIGHTS = Path(__file__).with_name("speechnet.safetensors")
 DILATIONS = (1, 2, 4, 8, 16, 3)
@@ -18,12 +18,16 @@ REACH = sum(DILATIONS) + PEAK_REACH + 4
 BLOCK = 640
 """Steps that are analysed at once, so that memory is bounded."""
 THRESHOLD = -1.5
-"""The log-odds above which a frame is speech."""
+"""The log-odds above which a frame is speech, if sure speech is within NEAR frames of it."""
+SURE, SURE_REACH, NEAR = 2.0, 10, 150
+"""Sure speech has mean log-odds above SURE, over SURE_REACH frames on either side."""
 
 
 def detect_speech(audio: np.ndarray) -> np.ndarray:
     """A flag for each 10 ms frame of audio at 8 kHz."""
-    return speech_log_odds(audio) > THRESHOLD
+    odds = speech_log_odds(audio).astype(float)
+    sure = moving_sum(odds, SURE_REACH) > SURE * (2 * SURE_REACH + 1)
+    return (odds > THRESHOLD) & (moving_sum(sure.astype(int), NEAR) > 0)
 
 
 def speech_log_odds(audio: np.ndarray) -> np.ndarray:

@@ -74,4 +74,5 @@ def _ripple_measures(spectra: np.ndarray) -> np.ndarray:
 
     measures = [likeness(earlier(lag * bins)) for lag in LAGS]
     glide = likeness(np.subtract(earlier(bins + 1), earlier(bins - 1), out=logs))
-    return np.arcsinh(2 * np.array([*measures, glide]))
+    doubled = 2 * np.array([*measures, glide])
+    return doubled / np.sqrt(1 + np.abs(doubled))  # a pure tone would dwarf everything else

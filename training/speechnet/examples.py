@@ -5,33 +5,20 @@ from dataclasses import dataclass
 
 import numpy as np
 from effects import EFFECTS
+from labels import OTHER, SPEECH, label_frames
 from music import Band
-from scipy import ndimage
 
 from spkver.channels.channel import Channel
 from spkver.channels.mixing import add_at, change_speed, log_uniform, rms
+from spkver.channels.responses import room
 from spkver.channels.sounds import random_noise
 from spkver.speech.features import STEP, features
-from spkver.speech.spectra import HOP, RATE, excerpt, magnitudes, windows
+from spkver.speech.spectra import HOP, RATE
 from spkver.synthesis.voices import Voice, speak
 from spkver.testing.signals import babble
 
 STEPS = 128
 SAMPLES = STEPS * STEP
-SPEECH, OTHER, UNSURE = 1, 0, -1
-
-
-def label_frames(clean: np.ndarray) -> np.ndarray:
-    """SPEECH, OTHER or UNSURE for each frame of clean speech, by its level above 150 Hz."""
-    frames = windows(excerpt(clean, -HOP // 2, len(clean) + HOP // 2), 2 * HOP, HOP)
-    power = magnitudes(frames)[:, 3:] ** 2
-    level = 10 * np.log10(power @ np.linspace(1, 6, power.shape[1]) + 1e-12)
-    floor, peak = np.percentile(level, [3, 95])
-    loud = level > np.clip(floor + 10, peak - 32, peak - 18)
-    loud = ndimage.binary_opening(loud, np.ones(4))
-    speech = loud | ndimage.binary_closing(loud, np.ones(10))  # the closures of stops
-    near = ndimage.binary_dilation(speech, np.ones(7)) | (level > max(floor + 10, peak - 38))
-    return np.select([speech, near], [SPEECH, UNSURE], OTHER).astype(np.int8)
 
 
 @dataclass
@@ -66,6 +53,10 @@ class Examples:
             audio = add_at(audio, second, rng.uniform(0, 10))
             either = (labels == SPEECH) | (its_labels == SPEECH)
             labels = np.where(either, SPEECH, np.minimum(labels, its_labels))
+        if rng.random() < 0.15:  # far from the microphone
+            response = room(RATE, rng)
+            response[0] = rng.uniform(0.1, 0.6)
+            audio = Channel(RATE, room=response)(audio, rng)
         if rng.random() < 0.5:
             audio = add_at(audio, self._sound(), rng.uniform(0, 20))
         elif rng.random() < 0.25:

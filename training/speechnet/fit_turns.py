@@ -16,8 +16,11 @@ from spkver.speech.detector import detect_speech
 from spkver.speech.timbre import CHUNK, describe_chunks
 from spkver.speech.turns import FEWEST_CHUNKS, change_costs, split_points
 from spkver.storage import save_arrays
+from spkver.synthesis.voices import Voice, speak
 
 DIMENSIONS = 32
+SYNTHETIC, CHANGING_NOISE = 0.08, 0.12
+"""The shares of calls that have the demo's voices, and a background that changes."""
 WINDOW = 8
 """Neighbouring chunks are alike, so a talker's scatter is measured on sums of this many."""
 
@@ -34,8 +37,12 @@ def draw_calls(readers: Sequence[np.ndarray], count: int) -> list[Call]:
     for index in range(count):
         seconds = log_uniform(rng, 3, 60)
         chosen = rng.choice(len(readers), 1 + index % 2, replace=False)
-        call = draw_call([new_voice(readers[i], seconds, rng) for i in chosen], seconds, rng)
-        calls.append(with_changing_noise(call, rng) if rng.random() < 0.25 else call)
+        if rng.random() < SYNTHETIC:
+            voices = [speak(Voice.draw(rng.choice(["m", "f"]), rng), seconds, rng) for _ in chosen]
+        else:
+            voices = [new_voice(readers[i], seconds, rng) for i in chosen]
+        call = draw_call(voices, seconds, rng)
+        calls.append(with_changing_noise(call, rng) if rng.random() < CHANGING_NOISE else call)
     return calls
 
 
@@ -90,7 +97,7 @@ def fit(calls: list[Described]) -> dict[str, np.ndarray]:
 def main(
     librispeech: Annotated[Path, typer.Argument(help="LibriSpeech, in its own layout.")],
     out: Annotated[Path, typer.Argument(help="The model file to write.")],
-    calls: Annotated[int, typer.Option(min=100)] = 1600,
+    calls: Annotated[int, typer.Option(min=100)] = 2000,
 ) -> None:
     """Fit on simulated calls between the training readers."""
     drawn = draw_calls(read_readers(librispeech), calls)

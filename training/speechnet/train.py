@@ -7,12 +7,13 @@ from typing import Annotated
 import numpy as np
 import torch
 import typer
+from labels import SPEECH, UNSURE
 from model import SpeechNet
 from music import Band
 from sources import read, read_all, read_readers
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from examples import SPEECH, UNSURE, Examples
+from examples import Examples
 from spkver.storage import save_arrays
 
 SOUNDS = ("clock", "dog", "fire", "waves")
