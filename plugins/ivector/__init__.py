@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+import math
+from collections.abc import Iterable, Iterator
 from functools import partial, reduce
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 import numpy as np
 from pydantic import Field
 
 from spkver import Arrays, Recording, SpkverError, Subsystem, hookimpl
-from spkver.parts.backend import Backend
+from spkver.parts.backend import BackendOptions, Scoring
 from spkver.parts.background import Background, train_background
 from spkver.parts.frontend import FrontEnd, cepstral_frames
+from spkver.parts.vector_subsystem import VectorSubsystem
 from spkver.storage import nest, unnest
 
 from .extractor import Extractor
@@ -23,17 +25,17 @@ if TYPE_CHECKING:
 PARTS, BATCH = 16, 256
 
 
-class Ivector(Subsystem):
+class Ivector(VectorSubsystem):
     """I-vectors with LDA and PLDA, for training sets with many speakers."""
 
     name = "ivector"
     weight = 0.5
 
-    class Options(FrontEnd, Background, Backend):
+    class Options(FrontEnd, Background, BackendOptions):
         pieces: int = Field(100_000, ge=10, description="The most 10 s pieces to train on.")
         rank: int = Field(200, ge=1, le=1000, description="The i-vector's dimensions.")
         passes: int = Field(4, ge=1, description="EM passes for the extractor.")
-        scoring: Literal["cosine", "plda"] = Field("plda", description="How vectors are compared.")
+        scoring: Scoring = Field("plda", description="How vectors are compared.")
 
     def train(self, data: TrainingSet) -> None:
         options = self.options
@@ -47,32 +49,25 @@ class Ivector(Subsystem):
         extractor = Extractor(0.02 * np.random.default_rng(data.seed).standard_normal(shape))
         for _ in range(options.passes):
             extractor = extractor.maximise(_add(data.map(partial(_expect, extractor), parts)))
-        backend = options.fit(np.vstack([*data.map(partial(_extract, extractor), parts)]), labels)
-        self.state = nest("ubm", ubm.arrays()) | nest("backend", backend)
-        self.state["loadings"] = extractor.loadings
+        self.state = nest("ubm", ubm.arrays()) | {"loadings": extractor.loadings}
+        vectors = np.vstack([*data.map(partial(_extract, extractor), parts)])
+        # The front end has one band for all recordings, so no band needs an offset.
+        self.learn([self.summarise(vector[None], math.inf) for vector in vectors], labels)
 
     def load(self, state: Arrays) -> None:
         from spkver.cepstral.gmm import Gmm
 
-        self.state, self.backend = state, unnest("backend", state)
+        self.state = state
         self.ubm, self.extractor = Gmm(**unnest("ubm", state)), Extractor(state["loadings"])
 
-    def enrol(self, recordings: Sequence[Recording]) -> Arrays | None:
+    def extract(self, recording: Recording) -> np.ndarray | None:
         from spkver.cepstral.gmm import centred_statistics
 
-        every = (cepstral_frames(self.options, recording) for recording in recordings)
-        features = [frames for frames in every if len(frames)]
-        if not features:
+        frames = cepstral_frames(self.options, recording)
+        if not len(frames):
             return None
-        statistics = [centred_statistics(self.ubm, f, self.options.sharpness) for f in features]
-        vectors = self.extractor.extract(*map(np.array, zip(*statistics, strict=True)))
-        return self.options.describe(self.backend, vectors)
-
-    def represent(self, recording: Recording) -> Arrays | None:
-        return self.enrol([recording])
-
-    def score(self, models: Sequence[Arrays], test: Arrays) -> np.ndarray:
-        return self.options.compare(self.backend, models, test)
+        counts, sums = centred_statistics(self.ubm, frames, self.options.sharpness)
+        return self.extractor.extract(counts[None], sums[None])
 
 
 def _batches(records: list[Stored]) -> Iterator[tuple[np.ndarray, np.ndarray]]:

@@ -1,60 +1,130 @@
-"""The `onnx` subsystem: a pretrained speaker network in WeSpeaker's export convention."""
-
-from __future__ import annotations
+"""The `onnx` subsystem: a pretrained speaker network from 3D-Speaker, WeSpeaker or NeMo."""
 
 import hashlib
+import logging
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Literal
 
 import numpy as np
 from pydantic import Field, field_validator
 
-from spkver import Subsystem, hookimpl
-from spkver.cepstral.levels import loud_frames
-from spkver.parts.embedding import Embedding
+from spkver import Arrays, Recording, SpkverError, Subsystem, TrainingSet, hookimpl
+from spkver.parts.embedding import TRAINING_SECONDS, Embedding
+from spkver.plugin.options import AfterTraining, OnlyScoring
+from spkver.storage import as_array, as_value
 
-from . import fbank, network
+from . import hub
+from .network import CPU, Network, check_provider
 
-if TYPE_CHECKING:
-    from spkver import TrainingSet
+log = logging.getLogger("spkver.onnx")
 
-FEWEST_SPEECH_FRAMES = 25
+SHORTEST_SECONDS = 0.25
+RANGE_SECONDS = 400
+"""Of training copies, on which quantisation measures the ranges of the network's values."""
+FORMAT1_METADATA = {"framework": "wespeaker"}
+"""Format 1 stored none, and gave every network WeSpeaker's front end."""
+_loaded: dict[tuple[bytes, str], Network] = {}
 
 
 class Onnx(Embedding):
-    """A neural speaker embedding: 80 Kaldi filter banks in, a vector out."""
+    """A pretrained speaker network: log mel filter banks in, a vector out."""
 
     name = "onnx"
-    rate = fbank.RATE
+    weight = 30.0
 
     class Options(Embedding.Options):
         model: str = Field(
-            "Wespeaker/wespeaker-voxceleb-resnet34-LM",
-            description="A .onnx file, or a Hugging Face name with an optional @revision.",
+            hub.DEFAULT_MODEL,
+            description="A .onnx file, or a Hugging Face repository with an optional @revision.",
+        )
+        file: str | None = Field(None, description="Which of the repository's .onnx files.")
+        toolkit: Literal["wespeaker", "3d-speaker"] | None = Field(
+            None, description="What trained a network whose metadata does not say."
+        )
+        # Not a step of scoring, but a change in it need not redo any work.
+        provider: OnlyScoring[str] = Field(CPU, description="onnxruntime's execution provider.")
+        quantise: bool = Field(False, description="8-bit convolutions: faster, and less exact.")
+        before_relu: bool = Field(False, description="Read the vector before a final ReLU.")
+        most_seconds: AfterTraining[float | None] = Field(
+            20, ge=2, description="The most speech that is heard of one recording."
+        )
+        hiss_db: float | None = Field(
+            35, ge=10, description="Fill the gaps in narrow speech with hiss this far below it."
+        )
+        centre: OnlyScoring[bool] = Field(False, description="Remove the mean before the cosine.")
+        cohort: OnlyScoring[int] = Field(
+            0, ge=0, description="The nearest speakers in s-norm; 0 turns it off."
         )
 
         @field_validator("model")
         @classmethod
         def _from_any_folder(cls, model: str) -> str:
-            return str(Path(model).expanduser().absolute()) if model.endswith(".onnx") else model
+            return str(Path(model).expanduser().absolute()) if hub.is_local(model) else model
+
+    @property
+    def rate(self) -> int:  # type: ignore[override]
+        return self._network().front_end.rate
 
     def files(self) -> list[Path]:
-        return [Path(self.options.model)] if self.options.model.endswith(".onnx") else []
+        return [Path(self.options.model)] if hub.is_local(self.options.model) else []
 
     def train(self, data: TrainingSet) -> None:
-        # With the network in the state, workers and exported systems need no file or download.
-        content = network.locate(self.options.model).read_bytes()
-        self.state["network"] = np.frombuffer(content, np.uint8)
-        self.state["digest"] = np.frombuffer(hashlib.sha256(content).digest(), np.uint8)
+        from . import graph
+
+        options = self.options
+        check_provider(options.provider)
+        model = graph.read(hub.locate(options.model, options.file))
+        metadata = self._with_toolkit(graph.metadata(model))
+        graph.mend_pooling(model)
+        if options.before_relu:
+            graph.drop_final_relu(model)
+        self._keep(model.SerializeToString(), metadata)
+        if options.quantise:
+            few = self.training_copies(data).sample(RANGE_SECONDS).compute(self._feed)
+            feeds = filter(None, (stored.load() for stored in few))
+            self._keep(graph.quantised(model, feeds).SerializeToString(), metadata)
         super().train(data)
 
     def embed(self, audio: np.ndarray) -> np.ndarray | None:
-        if len(audio) < fbank.LENGTH:
+        if len(audio) < SHORTEST_SECONDS * self.rate or not audio.any():
             return None
-        features = fbank.log_filter_banks(audio)
-        if loud_frames(np.exp(features) / fbank.FULL_SCALE**2, 0.2).sum() < FEWEST_SPEECH_FRAMES:
-            return None
-        return network.embed(network.session(self.state["network"], self.state["digest"]), features)
+        return self._network()(audio)
+
+    def _with_toolkit(self, metadata: dict[str, str]) -> dict[str, str]:
+        named, chosen = metadata.get("framework"), self.options.toolkit
+        if named and chosen and named.lower() != chosen:
+            raise SpkverError(
+                f"onnx.toolkit is {chosen}, but the network's metadata says {named}. "
+                "Leave the option out."
+            )
+        if not named and not chosen:
+            log.warning(
+                "The network does not say which toolkit trained it, so it gets WeSpeaker's front "
+                "end. Confirm that, or choose another, with --set onnx.toolkit=NAME."
+            )
+        return metadata | {"framework": named or chosen or "wespeaker"}
+
+    def _keep(self, content: bytes, metadata: dict[str, str]) -> None:
+        """With the network in the state, workers and exported systems need no file or download."""
+        described = as_array(dict(sorted(metadata.items())))
+        digest = hashlib.sha256(content + described.tobytes()).digest()
+        self.state = {
+            "network": np.frombuffer(content, np.uint8),
+            "metadata": described,
+            "digest": np.frombuffer(digest, np.uint8),
+        }
+        self._network().check()
+
+    def _network(self) -> Network:
+        """Loaded once in each process."""
+        state, provider = self.state, self.options.provider
+        if (key := (state["digest"].tobytes(), provider)) not in _loaded:
+            metadata = as_value(state["metadata"]) if "metadata" in state else FORMAT1_METADATA
+            _loaded[key] = Network(state["network"].tobytes(), metadata, provider)
+        return _loaded[key]
+
+    def _feed(self, copy: Recording) -> Arrays:
+        return self._network().feed(copy.audio(self.rate)[: TRAINING_SECONDS * self.rate])
 
 
 @hookimpl

@@ -39,7 +39,7 @@ class KaldiBanks:
 
     @cached_property
     def _filters(self) -> np.ndarray:
-        from spkver.cepstral.features import filter_bank
+        from spkver.cepstral.filters import filter_bank
 
         fft_size = 1 << (self.rate * 25 // 1000 - 1).bit_length()
         hertz = np.fft.rfftfreq(fft_size, 1 / self.rate)

@@ -1,69 +1,85 @@
-"""Finding and running an ONNX speaker network."""
+"""Running an ONNX speaker network."""
 
+import logging
 import os
-from pathlib import Path
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
-from spkver import SpkverError
+from spkver import SpkverError, suggest
 
-from .fbank import BANDS
+from .conventions import REMEDY, choose_front_end
+from .filter_banks import NemoBanks
 
-INSTALL = "Install spkver's `onnx` extra, or run: pip install onnxruntime huggingface-hub"
-_sessions: dict[bytes, Any] = {}
+log = logging.getLogger("spkver.onnx")
 
-
-def locate(model: str) -> Path:
-    """A `.onnx` file, or the only one in a Hugging Face repository `owner/name[@revision]`."""
-    if model.endswith(".onnx"):
-        if not Path(model).is_file():
-            raise SpkverError(f"onnx.model: there is no file {model}.")
-        return Path(model)
-    try:
-        from huggingface_hub import snapshot_download
-    except ImportError:
-        raise SpkverError(f"Downloading {model} needs huggingface-hub. {INSTALL}") from None
-    name, _, revision = model.partition("@")
-    remedy = "Download the network yourself, and set onnx.model to its .onnx file."
-    try:
-        folder = snapshot_download(name, revision=revision or None, allow_patterns="*.onnx")
-    except Exception as error:
-        raise SpkverError(f"onnx.model: cannot download '{model}': {error}\n{remedy}") from error
-    if len(files := list(Path(folder).rglob("*.onnx"))) != 1:
-        raise SpkverError(f"onnx.model: '{model}' has {len(files)} .onnx files, not one. {remedy}")
-    return files[0]
+CPU = "CPUExecutionProvider"
+PROBE_SECONDS = (0.7, 1.1)
 
 
-def session(network: np.ndarray, digest: np.ndarray) -> Any:
-    """The network, given as its file's bytes, loaded once in each process."""
-    if (key := digest.tobytes()) not in _sessions:
-        _sessions[key] = _load(network.tobytes())
-    return _sessions[key]
+class Network:
+    """A loaded network, with the front end that its metadata asks for."""
+
+    def __init__(self, content: bytes, metadata: Mapping[str, str], provider: str = CPU) -> None:
+        self._session = _open(content, provider)
+        inputs, outputs = self._session.get_inputs(), self._session.get_outputs()
+        self.front_end = choose_front_end(metadata, inputs)
+        self._inputs = [given.name for given in inputs]
+        self._output = outputs[-1].name  # NeMo's first output is its training speakers' logits.
+
+    def feed(self, audio: np.ndarray) -> dict[str, np.ndarray]:
+        """The network's inputs, by name, for audio at the front end's rate."""
+        features = self.front_end(audio).astype(np.float32, copy=False)
+        if isinstance(self.front_end, NemoBanks):
+            values = [features.T[None], np.array([len(features)], np.int64)]
+        else:
+            values = [features[None]]
+        return dict(zip(self._inputs, values, strict=True))
+
+    def __call__(self, audio: np.ndarray) -> np.ndarray:
+        return self._session.run([self._output], self.feed(audio))[0].ravel()
+
+    def check(self) -> None:
+        """Refuse a network that does not turn audio of any length into one vector."""
+        rng, rate = np.random.default_rng(0), self.front_end.rate
+        noises = [rng.standard_normal(int(s * rate), np.float32) / 10 for s in PROBE_SECONDS]
+        try:
+            short, long = map(self, noises)
+        except Exception as error:  # onnxruntime's errors share no base class.
+            raise SpkverError(f"onnx.model fails on a short recording: {error}\n{REMEDY}") from error
+        if len(short) != len(long) or len(short) < 2 or not np.isfinite([short, long]).all():
+            raise SpkverError(
+                "onnx.model's last output is not one vector of finite numbers, of the same size "
+                f"for any recording. {REMEDY}"
+            )
 
 
-def embed(loaded: Any, features: np.ndarray) -> np.ndarray:
-    """The vector of (frames, 80) log filter banks, whose mean is removed here."""
-    batch = (features - features.mean(axis=0))[None].astype(np.float32)
-    return loaded.run(None, {loaded.get_inputs()[0].name: batch})[-1].ravel()
+def check_provider(provider: str) -> None:
+    if provider not in (available := runtime().get_available_providers()):
+        raise SpkverError(
+            f"onnx.provider: this onnxruntime has no '{provider}'. {suggest(provider, available)} "
+            "Others come with other builds, such as the package onnxruntime-gpu."
+        )
 
 
-def _load(content: bytes) -> Any:
+def runtime() -> Any:
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-    try:
-        import onnxruntime
-    except ImportError:
-        raise SpkverError(f"The onnx subsystem needs onnxruntime. {INSTALL}") from None
+    import onnxruntime
+
+    return onnxruntime
+
+
+def _open(content: bytes, provider: str) -> Any:
+    onnxruntime = runtime()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1  # spkver runs a process for each core.
+    options.log_severity_level = 4  # Errors are raised, so they need not be printed as well.
+    usable = [provider] if provider in onnxruntime.get_available_providers() else [CPU]
     try:
-        loaded = onnxruntime.InferenceSession(content, options, ["CPUExecutionProvider"])
+        session = onnxruntime.InferenceSession(content, options, usable)
     except Exception as error:
-        raise SpkverError(f"onnx.model is not an ONNX network in one file: {error}") from error
-    shapes = [given.shape for given in loaded.get_inputs()]
-    if len(shapes) != 1 or shapes[0][2:] != [BANDS] or isinstance(shapes[0][1], int):
-        raise SpkverError(
-            f"onnx.model takes inputs shaped {shapes}. It must take one, shaped (batch, any number "
-            f"of frames, {BANDS}), as WeSpeaker's export_onnx.py writes by default."
-        )
-    return loaded
+        raise SpkverError(f"onnxruntime cannot load onnx.model: {error}\n{REMEDY}") from error
+    if provider not in session.get_providers():
+        log.warning("%s is not available here, so the network runs on the processor.", provider)
+    return session

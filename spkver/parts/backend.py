@@ -1,81 +1,101 @@
-"""Scoring fixed-length vectors, such as i-vectors and neural embeddings."""
+"""A back end: what compares fixed-length vectors, such as i-vectors and neural embeddings."""
 
-from collections.abc import Sequence
-from typing import Literal
+from dataclasses import dataclass
+from typing import Literal, Self
 
 import numpy as np
 from pydantic import Field
 
 from spkver.errors import SpkverError
-from spkver.plugin import Arrays, Options
+from spkver.parts.vector_statistics import Statistics
+from spkver.plugin.options import OnlyScoring, Options
 from spkver.scoring.normalise import cohort_statistics, s_norm, unit
-from spkver.scoring.plda import class_means, diagonalise, plda_ratios
+from spkver.scoring.plda import diagonalise, plda_ratios
+from spkver.storage import Arrays
 
-MAX_COHORT = 2000
+Scoring = OnlyScoring[Literal["plain", "cosine", "plda"]]
 
 
-class Backend(Options):
-    """Centring and length normalisation; the cosine, or LDA and PLDA; then adaptive s-norm.
-
-    A plugin's options inherit from it. The `state` that the methods take is what `fit` returned.
-    """
-
-    scoring: Literal["cosine", "plda"] = Field("cosine", description="How vectors are compared.")
-    lda: int = Field(200, ge=1, description="The most dimensions that LDA keeps for PLDA.")
-    shrinkage: float | None = Field(
+class BackendOptions(Options):
+    scoring: Scoring = Field("cosine", description="How vectors are compared.")
+    centre: OnlyScoring[bool] = Field(True, description="Remove the mean before the cosine.")
+    whitening: OnlyScoring[float] = Field(
+        0.3, ge=0, lt=1, description="How far the cosine plays down what varies within a speaker."
+    )
+    lda: OnlyScoring[int] = Field(200, ge=1, description="The most dimensions that PLDA keeps.")
+    shrinkage: OnlyScoring[float | None] = Field(
         None, ge=0, le=1, description="Of PLDA's covariances. By default, less with more speakers."
     )
-    cohort: int = Field(40, ge=0, description="The nearest speakers in s-norm; 0 turns it off.")
+    cohort: OnlyScoring[int] = Field(
+        40, ge=0, description="The nearest speakers in s-norm; 0 turns it off."
+    )
 
-    def fit(self, vectors: np.ndarray, speakers: Sequence[object] | np.ndarray) -> Arrays:
-        """Train on (vectors, dimensions), with a speaker for each."""
-        labels = np.unique(np.asarray(speakers), return_inverse=True)[1]
-        if not len(labels) or not labels.max():
-            raise SpkverError("The training set needs speech from at least two speakers.")
-        state = {"mean": vectors.mean(axis=0, dtype=np.float64)}
-        if self.scoring == "plda":
-            if len(labels) == labels.max() + 1:
-                raise SpkverError("PLDA needs several recordings of some training speakers.")
-            normalised, size = unit(vectors - state["mean"]), vectors.shape[1]
-            default = size / (size + labels.max() + 1)
-            shrinkage = default if self.shrinkage is None else self.shrinkage
-            transform, between = diagonalise(normalised, labels, shrinkage)
-            state["centre"] = normalised.mean(axis=0)
-            state |= {"transform": transform[:, : self.lda], "between": between[: self.lda]}
-        speaker_means = class_means(self._project(state, vectors), labels)
-        state["cohort"] = self._rescale(
-            state, speaker_means[:: len(speaker_means) // MAX_COHORT + 1]
-        )
-        return state
 
-    def describe(self, state: Arrays, vectors: np.ndarray) -> Arrays:
-        """A model from one speaker's (vectors, dimensions), or a test from its one vector."""
-        vector = self._rescale(state, self._project(state, np.atleast_2d(vectors)).mean(axis=0))
-        statistics = np.array([0.0, 1.0])
-        if self.cohort:
-            statistics = cohort_statistics(
-                self._compare(state, state["cohort"], vector), self.cohort
-            )
-        return {"vector": vector, "cohort": statistics}
+@dataclass(frozen=True)
+class Backend:
+    """A shift and a linear map; the cosine or PLDA; then adaptive s-norm. Each may be absent."""
 
-    def compare(self, state: Arrays, models: Sequence[Arrays], test: Arrays) -> np.ndarray:
-        vectors, statistics = (np.array([m[key] for m in models]) for key in ("vector", "cohort"))
-        return s_norm(self._compare(state, vectors, test["vector"]), statistics, test["cohort"])
+    centre: np.ndarray | float = 0.0
+    transform: np.ndarray | None = None
+    between: np.ndarray | None = None
+    """PLDA's variances between speakers. Without them, the score is the cosine."""
+    cohort: np.ndarray | None = None
+    """Training speakers, as `rescale` gives them."""
+    nearest: int = 0
+    """How many of them s-norm uses."""
 
-    def _project(self, state: Arrays, vectors: np.ndarray) -> np.ndarray:
-        vectors = unit(vectors - state["mean"])
-        if self.scoring == "plda":
-            vectors = (vectors - state["centre"]) @ state["transform"]
-        return self._rescale(state, vectors)
+    @classmethod
+    def fit(cls, statistics: Statistics, options: BackendOptions) -> Self:
+        if options.scoring == "plda":
+            centre, (transform, between) = statistics.mean, _fit_plda(statistics, options)
+        else:
+            centre, between = statistics.mean * options.centre, None
+            transform = _partial_whitening(statistics.within, options.whitening)
+        mapped = cls(centre, transform, between)
+        cohort = mapped.rescale(mapped.project(statistics.cohort))
+        return cls(centre, transform, between, cohort, options.cohort)
 
-    def _rescale(self, state: Arrays, vectors: np.ndarray) -> np.ndarray:
-        """To the length that the model expects."""
-        if self.scoring == "cosine":
-            return unit(vectors)
-        deviations = np.sqrt(1 + state["between"])
-        return unit(vectors / deviations) * deviations * np.sqrt(len(deviations))
+    def project(self, vectors: np.ndarray) -> np.ndarray:
+        centred = vectors.astype(np.float64) - self.centre
+        return centred if self.transform is None else centred @ self.transform
 
-    def _compare(self, state: Arrays, models: np.ndarray, test: np.ndarray) -> np.ndarray:
-        if self.scoring == "cosine":
-            return models @ test
-        return plda_ratios(models, test, state["between"])
+    def rescale(self, projected: np.ndarray) -> np.ndarray:
+        """To the length that the cosine or PLDA expects."""
+        if self.between is None:
+            return unit(projected)
+        deviations = np.sqrt(1 + self.between)
+        return unit(projected / deviations) * deviations * np.sqrt(len(deviations))
+
+    def describe(self, projected: np.ndarray) -> Arrays:
+        """What `compare` needs of (vectors, dimensions), with a row for each."""
+        vectors = self.rescale(projected)
+        statistics = np.tile([0.0, 1.0], (len(vectors), 1))
+        if self.cohort is not None and self.nearest:
+            for row, vector in zip(statistics, vectors, strict=True):
+                row[:] = cohort_statistics(self._raw_scores(self.cohort, vector), self.nearest)
+        return {"vector": vectors, "cohort": statistics}
+
+    def compare(self, models: Arrays, test: Arrays) -> np.ndarray:
+        """The score of each of the described `models` against one described test."""
+        scores = self._raw_scores(models["vector"], test["vector"][0])
+        return s_norm(scores, models["cohort"], test["cohort"][0])
+
+    def _raw_scores(self, models: np.ndarray, test: np.ndarray) -> np.ndarray:
+        return models @ test if self.between is None else plda_ratios(models, test, self.between)
+
+
+def _fit_plda(statistics: Statistics, options: BackendOptions) -> tuple[np.ndarray, np.ndarray]:
+    if not statistics.within.any():
+        raise SpkverError("PLDA needs several recordings of some training speakers.")
+    size, shrinkage = len(statistics.mean), options.shrinkage
+    if shrinkage is None:
+        shrinkage = size / (size + int(statistics.speakers))
+    transform, between = diagonalise(statistics.within, statistics.between, shrinkage)
+    return transform[:, : options.lda], between[: options.lda]
+
+
+def _partial_whitening(within: np.ndarray, amount: float) -> np.ndarray:
+    """Within-class covariance normalisation (Hatch et al., 2006), shrunk towards doing nothing."""
+    variances, directions = np.linalg.eigh(within)
+    relative = variances / (variances.mean() + 1e-20)
+    return directions / np.sqrt(amount * relative + 1 - amount) @ directions.T

@@ -10,18 +10,23 @@ def class_means(vectors: np.ndarray, labels: np.ndarray) -> np.ndarray:
     return np.array([vectors[rows].mean(axis=0) for rows in members])
 
 
+def covariances(vectors: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The covariance within the classes, and that between their means."""
+    means = class_means(vectors, labels)
+    residuals, spread = vectors - means[labels], means - means.mean(axis=0)
+    within = residuals.T @ residuals / max(len(vectors) - len(means), 1)
+    return within, spread.T @ spread / len(means)
+
+
 def diagonalise(
-    vectors: np.ndarray, labels: np.ndarray, shrinkage: float
+    within: np.ndarray, between: np.ndarray, shrinkage: float
 ) -> tuple[np.ndarray, np.ndarray]:
     """A square transform, and the between-class variances after it, largest first.
 
     After it the within-class covariance is the identity and the between-class one is diagonal.
     `shrinkage` moves both towards a multiple of the identity, as few speakers span few directions.
     """
-    means, size = class_means(vectors, labels), vectors.shape[1]
-    residuals, spread = vectors - means[labels], means - means.mean(axis=0)
-    within = residuals.T @ residuals / max(len(vectors) - len(means), 1)
-    between = spread.T @ spread / len(means)
+    size = len(within)
     tiny = 1e-6 * (np.trace(within + between) + 1e-12)
     within, between = (
         (1 - shrinkage) * matrix + np.eye(size) * (shrinkage * np.trace(matrix) + tiny) / size
