@@ -5,6 +5,7 @@ from functools import cache
 import numpy as np
 
 from spkver.pitch import correlation, frames, viterbi
+from spkver.pitch.high_voices import unvoice_above
 
 from . import cochlea
 
@@ -76,4 +77,5 @@ def estimate_f0(audio: np.ndarray, floor: float, ceiling: float) -> np.ndarray:
     pitch = viterbi.along(f0, viterbi.best_path(f0, merit, JUMP, 0))  # step (v)
     threshold = THRESHOLD + PER_DB * np.maximum(QUIET_DB - frames.relative_level(power), 0)
     evidence = greatest_periodicity(f0, merit, pitch) - threshold
-    return pitch * viterbi.decide_voicing(evidence, SWITCH)  # step (vii)
+    voiced = viterbi.decide_voicing(evidence, SWITCH)  # step (vii)
+    return unvoice_above(ceiling, audio, pitch * voiced)

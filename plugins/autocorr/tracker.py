@@ -5,6 +5,7 @@ from functools import cache
 import numpy as np
 
 from spkver.pitch import correlation, frames, viterbi
+from spkver.pitch.high_voices import unvoice_above
 
 STEP = 2
 """The correlation is taken at 4 kHz."""
@@ -61,4 +62,5 @@ def estimate_f0(audio: np.ndarray, floor: float, ceiling: float) -> np.ndarray:
     f0, merit, power = find_candidates(audio, floor, ceiling)
     unvoiced = THRESHOLD + PER_DB * np.maximum(QUIET_DB - frames.relative_level(power), 0)
     f0, merit = np.column_stack([f0, np.zeros_like(power)]), np.column_stack([merit, unvoiced])
-    return viterbi.along(f0, viterbi.best_path(f0, merit, JUMP, SWITCH))
+    path = viterbi.best_path(f0, merit, JUMP, SWITCH)
+    return unvoice_above(ceiling, audio, viterbi.along(f0, path))

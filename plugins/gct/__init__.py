@@ -13,6 +13,7 @@ from pydantic import Field
 
 from spkver import PitchTrack, Tracker, hookimpl
 from spkver.pitch.frames import FRAME_RATE, at_analysis_rate, count_frames, on_grid
+from spkver.pitch.high_voices import unvoice_above
 from spkver.pitch.options import PitchRange
 
 
@@ -29,7 +30,8 @@ class GctTracker(Tracker):
         given = np.zeros(count_frames(audio), bool)
         for start, end in np.maximum(np.reshape(overlaps, (-1, 2)), 0) * FRAME_RATE:
             given[round(start) : round(end)] = True
-        return on_grid(self.estimate_f0(audio, given))
+        f0 = self.estimate_f0(audio, given)
+        return on_grid(np.where(given[:, None], f0, unvoice_above(self.limits[1], audio, f0)))
 
     @abstractmethod
     def estimate_f0(self, audio: np.ndarray, given: np.ndarray) -> np.ndarray:

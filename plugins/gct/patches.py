@@ -7,6 +7,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from spkver.pitch.frames import HOP, RATE
 
+from . import lone
 from .gratings import FFT_SIZE, magnitudes
 
 WINDOW, WINDOW_HOP = 200, 20
@@ -18,6 +19,8 @@ STEP = PATCH_HOP * WINDOW_HOP / HOP
 """The 25 ms between patches, in frames."""
 HIGHEST_F0 = 300
 """A patch must hold two harmonics. A slower ripple is a formant as often as a voice."""
+QUORUM = 12
+"""If this many patches agree on a lone talker's pitch above `HIGHEST_F0`, it is no formant."""
 LAG_STEP = 2
 MODULATIONS = np.arange(-40, 41, 10)
 """Where the transform is taken along time, in Hz."""
@@ -29,33 +32,66 @@ def patch_frames(start: int, end: int) -> np.ndarray:
 
 
 @cache
-def transforms(floor: float, ceiling: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Pitch periods in samples, and the windowed Fourier matrices along frequency and time."""
-    shortest = RATE / min(ceiling, max(HIGHEST_F0, 1.5 * floor))
-    lags = np.arange(shortest - LAG_STEP, RATE / floor + 2 * LAG_STEP, LAG_STEP)
+def along_frequency(floor: float, ceiling: float) -> tuple[np.ndarray, np.ndarray]:
+    """Pitch periods in samples, and the windowed Fourier matrix that measures them."""
+    lags = np.arange(RATE / ceiling - LAG_STEP, RATE / floor + 2 * LAG_STEP, LAG_STEP)
     taper = np.hamming(PATCH_BINS)[:, None]
     across = taper * np.exp(-2j * np.pi * np.arange(PATCH_BINS)[:, None] * lags / FFT_SIZE)
     across -= taper * across.sum(axis=0) / taper.sum()  # removes equation 1's pedestal
+    return lags, across.astype(np.complex64)
+
+
+@cache
+def along_time() -> np.ndarray:
+    """The windowed Fourier matrix (modulations, PATCH_WINDOWS)."""
     seconds = np.arange(PATCH_WINDOWS) * WINDOW_HOP / RATE
     along = np.hamming(PATCH_WINDOWS) * np.exp(-2j * np.pi * MODULATIONS[:, None] * seconds)
-    return lags, across.astype(np.complex64), along.astype(np.complex64)
+    return along.astype(np.complex64)
 
 
 def find_candidates(
     audio: np.ndarray, centres: np.ndarray, talkers: int, limits: tuple[float, float]
 ) -> np.ndarray:
-    """F0 (centres, candidates): one peak for each talker, from each patch along frequency."""
-    lags, across, along = transforms(*limits)
+    """F0 (centres, candidates): one peak for each talker, from each patch along frequency.
+
+    A lone talker has one candidate, on which the patches agree.
+    """
+    floor, ceiling = limits
+    usual_ceiling = min(ceiling, max(HIGHEST_F0, 1.5 * floor))
+    spans = cut_spans(audio, centres)
+    in_time = along_time() @ spans.transpose(0, 2, 1).astype(np.complex64, order="C")
+    patches = in_time[:, :, FIRST_BINS[:, None] + np.arange(PATCH_BINS)]
+    f0, heights = pick_peaks(patches, talkers, floor, usual_ceiling)
+    if talkers == 1:
+        usual, _ = lone.consensus(f0, heights)
+        higher, votes = lone.consensus(*pick_peaks(patches, 1, floor, ceiling))
+        rough = np.where((votes >= QUORUM) & (higher > usual_ceiling), higher, usual)
+        f0 = lone.sharpen(rough, spans @ np.hanning(PATCH_WINDOWS))[:, None]
+    return f0.clip(floor, ceiling)
+
+
+def cut_spans(audio: np.ndarray, centres: np.ndarray) -> np.ndarray:
+    """The spectrogram's 100 ms around each centre: (centres, bins, PATCH_WINDOWS)."""
     reach = ((PATCH_WINDOWS - 1) * WINDOW_HOP + WINDOW) // 2
     wanted = np.arange(round(centres[0] * HOP) - reach, round(centres[-1] * HOP) + reach)
     samples = audio.take(wanted, mode="clip") if len(audio) else np.zeros(len(wanted), np.float32)
     spectra = magnitudes(samples - samples.mean(), WINDOW, WINDOW_HOP)
-    spans = sliding_window_view(spectra, PATCH_WINDOWS, axis=0)[::PATCH_HOP]
-    in_time = along @ spans.transpose(0, 2, 1).astype(np.complex64, order="C")
-    patches = in_time[:, :, FIRST_BINS[:, None] + np.arange(PATCH_BINS)]
-    planes = np.abs(np.tensordot(patches, across, 1))  # (centres, modulations, bands, lags)
-    periods = lags[0] + LAG_STEP * highest_peaks(planes.max(axis=1), talkers)
-    return np.clip(RATE / periods, *limits).reshape(len(centres), -1)  # equation 3
+    return sliding_window_view(spectra, PATCH_WINDOWS, axis=0)[::PATCH_HOP]
+
+
+def pick_peaks(
+    patches: np.ndarray, count: int, floor: float, ceiling: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """The F0 and the height of each patch's `count` best peaks, both (centres, bands * count).
+
+    `patches` (centres, modulations, bands, PATCH_BINS) are already transformed along time.
+    """
+    lags, across = along_frequency(floor, ceiling)
+    ridges = np.abs(np.tensordot(patches, across, 1)).max(axis=1)  # (centres, bands, lags)
+    places = highest_peaks(ridges, count)
+    heights = np.take_along_axis(ridges, np.rint(places).astype(int), axis=-1)
+    f0 = RATE / (lags[0] + LAG_STEP * places)  # equation 3
+    return f0.reshape(len(patches), -1), heights.reshape(len(patches), -1)
 
 
 def highest_peaks(ridges: np.ndarray, count: int) -> np.ndarray:

@@ -15,7 +15,7 @@ class PitchNet(Tracker):
 
     class Options(PitchRange):
         floor: float = Field(50, ge=50, le=350, description="The lowest F0, in Hz.")
-        ceiling: float = Field(550, ge=100, le=550, description="The highest F0, in Hz.")
+        ceiling: float = Field(1100, ge=100, le=1100, description="The highest F0, in Hz.")
         talkers: int = Field(1, ge=1, le=2, description="How many voices to follow.")
 
     def track(self, audio: np.ndarray, rate: int) -> PitchTrack:

@@ -48,11 +48,8 @@ class Analysis:
         np.fft.rfft(windowed, norm="forward", out=spectra)
         return np.abs(spectra, out=_carve(scratch, *spectra.shape))
 
-    def __call__(
-        self, samples: np.ndarray, centre: int, hop: int, level: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Both parts, with a row for each `level`."""
-        spectra = self.magnitudes(samples, centre, hop, len(level))
+    def split(self, spectra: np.ndarray, level: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """What is left, and the bands' levels. Each row of `spectra` has its own `level`."""
         bands = spectra @ self.to_bands + DEPTH * level[:, None]
         flat = bands @ self.to_envelope
         np.divide(spectra[:, self.kept], flat, out=flat)
@@ -93,9 +90,13 @@ def peak_level(power: np.ndarray) -> np.ndarray:
     return np.sqrt(peak)
 
 
-def features(samples: np.ndarray, level: np.ndarray, first: int = 0) -> np.ndarray:
-    """(len(level), WIDTH), for the steps of padded audio from `first` on."""
-    centre = MARGIN + first * STEP
-    long = LONG(samples, centre + HOP // 2, STEP, level)
-    short = SHORT(samples, centre, HOP, level.repeat(2))
-    return np.concatenate([part.reshape(len(level), -1) for part in (*long, *short)], axis=1)
+def analyse(samples: np.ndarray, level: np.ndarray, first: int = 0) -> tuple[np.ndarray, np.ndarray]:
+    """The features (steps, WIDTH) and the long spectra (steps, bins) of padded audio.
+
+    They start at step `first`, and there is a step for each `level`.
+    """
+    centre, steps = MARGIN + first * STEP, len(level)
+    short = SHORT.split(SHORT.magnitudes(samples, centre, HOP, 2 * steps), level.repeat(2))
+    spectra = LONG.magnitudes(samples, centre + HOP // 2, STEP, steps)
+    parts = [*LONG.split(spectra, level), *short]
+    return np.concatenate([part.reshape(steps, -1) for part in parts], axis=1), spectra

@@ -1,23 +1,24 @@
-"""From audio to F0, a block at a time."""
+"""From audio to F0: one pass of the network, and more where it was misled."""
 
-from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
 import numpy as np
 
-from spkver.pitch.frames import count_frames
+from spkver.pitch.frames import RATE
+from spkver.speech.hum import find_hum, remove_hum
 from spkver.storage import load_arrays
 
+from .buzz import Buzz, buzz_in_pauses, faint_buzz
 from .columns import assign_columns
-from .features import features, pad, peak_level, step_power
-from .network import BINS, Network, Outputs, to_hertz, to_position
+from .listening import Heard, listen
+from .network import Network
+from .slowing import follow_high_voices
 
-BLOCK = 512
-"""Steps that are analysed at once, so that work stays in the cache and memory is bounded."""
-NEIGHBOURS = np.arange(-2, 3)[:, None]
-FAVOUR = np.array([0, 0, 0.3], np.float32)
-"""Log-odds added for each number of voices: it finds more of the overlaps, for few false ones."""
+SLACK = 0.01
+"""The share by which the estimate of a pitch at the floor or the ceiling may miss it."""
+REMAINDER = 0.1
+"""A frame was nothing but buzz if less than this share of its power is left without it."""
 
 
 @cache
@@ -26,42 +27,30 @@ def load_network(talkers: int) -> Network:
 
 
 def estimate_f0(audio: np.ndarray, talkers: int, floor: float, ceiling: float) -> np.ndarray:
-    """(frames, talkers) Hz, from samples at 8 kHz."""
-    samples, frames = pad(audio), count_frames(audio)
-    power = step_power(samples)
-    blocks = [
-        (frame_f0(outputs, floor, ceiling), outputs.timbre.copy())
-        for outputs in run_blocks(load_network(talkers), samples, peak_level(power))
-    ]
-    f0, timbre = (np.concatenate(part)[:frames] for part in zip(*blocks, strict=True))
-    return f0 if talkers == 1 else assign_columns(f0, timbre, power.repeat(2)[:frames])
+    """(frames, talkers) Hz, from samples at 8 kHz. A pitch out of range is unvoiced."""
+    network = load_network(talkers)
+    heard = hear(network, audio)
+    if buzz := buzz_in_pauses(heard.f0, heard.power):
+        heard = hear_without(buzz, network, audio, heard)
+    if buzz := faint_buzz(heard.f0, heard.power):
+        heard.f0[buzz.alone(heard.f0, heard.power)] = 0
+    f0 = heard.f0 if talkers == 1 else assign_columns(heard.f0, heard.timbre, heard.power)
+    in_range = (f0 > (1 - SLACK) * floor) & (f0 < (1 + SLACK) * ceiling)
+    return f0.clip(floor, ceiling) * in_range
 
 
-def run_blocks(network: Network, samples: np.ndarray, level: np.ndarray) -> Iterator[Outputs]:
-    """The outputs, with voicing smoothed. Blocks overlap, so that their seams leave no trace."""
-    reach = network.reach + 1  # the smoothing looks one frame further
-    for start in range(0, len(level), BLOCK):
-        first, end = max(start - reach, 0), start + BLOCK + reach
-        pitch, voices, timbre = network(features(samples, level[first:end], first))
-        voices[1:-1] = 0.5 * voices[1:-1] + 0.25 * (voices[:-2] + voices[2:])
-        own = slice(2 * (start - first), 2 * (start - first + BLOCK))
-        yield Outputs(pitch[own], voices[own], timbre[own])
+def hear(network: Network, audio: np.ndarray) -> Heard:
+    heard = listen(network, audio)
+    follow_high_voices(network, audio, heard)
+    return heard
 
 
-def frame_f0(outputs: Outputs, floor: float, ceiling: float) -> np.ndarray:
-    """(frames, talkers) Hz: each frame's voices from the lowest up, then zeros."""
-    talkers = outputs.pitch.shape[1]
-    voices = (outputs.voices + FAVOUR[: talkers + 1]).argmax(axis=1)
-    present = voices[:, None] > np.arange(talkers)
-    f0 = np.zeros(present.shape, np.float32)
-    f0[present] = peak_f0(outputs.pitch[present], floor, ceiling)
-    return f0
-
-
-def peak_f0(logits: np.ndarray, floor: float, ceiling: float) -> np.ndarray:
-    """For each row, the centre of mass of its highest peak between `floor` and `ceiling` Hz."""
-    low, high = round(to_position(floor)), round(to_position(ceiling))
-    near = logits[:, low : high + 1].argmax(axis=1) + low + NEIGHBOURS
-    heights = logits[np.arange(len(logits)), near.clip(0, BINS - 1)]
-    mass = np.exp(heights - heights.max(axis=0))
-    return np.clip(to_hertz((mass * near).sum(axis=0) / mass.sum(axis=0)), floor, ceiling)
+def hear_without(buzz: Buzz, network: Network, audio: np.ndarray, heard: Heard) -> Heard:
+    """Hear the audio again without its steady lines. With none, only the mains count as buzz."""
+    power, lines = heard.power, find_hum(audio)
+    if len(lines):
+        heard = hear(network, remove_hum(audio, RATE, lines))
+        heard.f0[heard.power < REMAINDER * power] = 0
+    if buzz.is_mains or (len(lines) and buzz.fills_pauses):
+        heard.f0[buzz.alone(heard.f0, power)] = 0
+    return heard

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from spkver import PitchTrack, SpkverError, Tracker, hookimpl
-from spkver.pitch.frames import FRAME_RATE, on_grid
+from spkver.pitch.frames import FRAME_RATE, at_analysis_rate, count_frames, on_grid
+from spkver.pitch.high_voices import unvoice_above
 from spkver.pitch.options import PitchRange
 
 PERIODS_PER_WINDOW = 3
@@ -34,7 +35,15 @@ class Praat(Tracker):
             return on_grid(np.zeros(len(audio) * FRAME_RATE // rate + 1))
         sound = parselmouth.Sound(audio, rate)
         pitch = sound.to_pitch_ac(1 / FRAME_RATE, floor, pitch_ceiling=ceiling)
-        return PitchTrack(pitch.xs(), pitch.selected_array["frequency"])
+        track = PitchTrack(pitch.xs(), pitch.selected_array["frequency"])
+        return _without_high_voices(track, at_analysis_rate(audio, rate), ceiling)
+
+
+def _without_high_voices(track: PitchTrack, audio: np.ndarray, ceiling: float) -> PitchTrack:
+    """Praat halves a pitch above its ceiling. Unvoice those frames, keeping Praat's own times."""
+    regular = track.at(np.arange(count_frames(audio)) / FRAME_RATE)
+    dropped = on_grid(regular - unvoice_above(ceiling, audio, regular)).at(track.times) > 0
+    return PitchTrack(track.times, np.where(dropped, 0, track.f0))
 
 
 @hookimpl

@@ -37,8 +37,8 @@ def test_numpy_computes_what_torch_trained(script, tmp_path, talkers):
     weights, inputs = load_arrays(tmp_path / "weights"), examples.draw()[0].astype(np.float32)
     model = train.PitchNet(talkers, **train.SHAPES[talkers])
     model.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
-    for ours, theirs in zip(
-        Network(weights)(inputs), model(torch.tensor(inputs)[None]), strict=True
-    ):
+    network = Network(weights)
+    heads = [head(network(inputs)) for head in (network.pitch, network.count, network.timbre)]
+    for ours, theirs in zip(heads, model(torch.tensor(inputs)[None]), strict=True):
         if theirs is not None:
             assert np.allclose(ours, theirs[0].detach().numpy(), atol=1e-4)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import soxr
 from labels import resample_f0
-from spkver_plugins.pitchnet.features import features, pad, peak_level, step_power
+from spkver_plugins.pitchnet.features import analyse, pad, peak_level, step_power
 from stretches import Rng, synthesise
 
 from spkver.channels import sounds
@@ -99,4 +99,5 @@ class Examples:
         audio, f0 = self.nobody() if self.rng.random() < 0.05 / self.talkers else scene()
         samples = pad(self.recorded(audio))
         level = peak_level(step_power(samples))[: FRAMES // 2]
-        return features(samples, level).astype(np.float16), f0.astype(np.float32)
+        features, _ = analyse(samples, level)
+        return features.astype(np.float16), f0.astype(np.float32)

@@ -36,7 +36,7 @@ class PitchNet(nn.Module):
         self.timbre = nn.Linear(width, 2 * talkers * TIMBRE) if talkers > 1 else None
 
     def forward(self, x: Tensor) -> tuple[Tensor, Tensor, Tensor | None]:
-        """The plugin's `Outputs`, for each clip."""
+        """The pitch, count and timbre of the plugin's `Network`, for each clip."""
         x = self.blocks(self.first(x).relu()).relu()
         shape = len(x), 2 * x.shape[1], self.talkers, -1
         timbre = self.timbre(x).view(shape) if self.timbre else None
