@@ -12,9 +12,9 @@ import numpy as np
 from pydantic import Field
 
 from spkver import PitchTrack, Tracker, hookimpl
+from spkver.parts.pitch_range import PitchRange
 from spkver.pitch.frames import FRAME_RATE, at_analysis_rate, count_frames, on_grid
 from spkver.pitch.high_voices import unvoice_above
-from spkver.pitch.options import PitchRange
 
 
 class Talkers(PitchRange):

@@ -12,7 +12,7 @@ import numpy as np
 from pydantic import Field
 
 from spkver import Experiment, Options, SpkverError, Task
-from spkver.data.tasks import checking_task
+from spkver.stages.checking import checking_task
 from spkver.synthesis.voices import Voice, speak
 
 log = logging.getLogger("spkver.recipe")

@@ -1,104 +1,130 @@
-"""Scoring a trial list with one subsystem, at a cost that grows with the trials."""
+"""Scoring the trial lists with one subsystem."""
 
 import json
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from spkver import system
-from spkver.plugin import Arrays, Subsystem
-from spkver.runner.experiment import Experiment
-from spkver.runner.shards import Stored, open_store
-from spkver.stages.models import trained
-from spkver.storage import load_arrays, nest, save_arrays, unnest
+from spkver.runner.filling import Filler
+from spkver.runner.shards import open_store
+from spkver.runner.task import Task
+from spkver.stages.batches import Shelf, Test, plan_batches
+from spkver.stages.experiment import CALIBRATION, Experiment
+from spkver.stages.models import Trained, state_path
+from spkver.storage import Arrays, load_arrays, nest, save_arrays, unnest
+from spkver.system import steps
 
-CACHE_BYTES = 256 << 20
-MODELS_AT_ONCE = 256
-TRIAL_SECONDS = 0.1
-"""The amount of audio that one trial counts as, when shards are sized."""
-
-
-class _TestScorer:
-    """Scores one test against its models, which it keeps in memory while they fit."""
-
-    def __init__(self, subsystem: Subsystem, models: list[Stored]) -> None:
-        self.subsystem, self.models = subsystem, models
-        self.cache: dict[int, Arrays | None] = {}
-        self.room = CACHE_BYTES
-
-    def model(self, index: int) -> Arrays | None:
-        if index in self.cache:
-            return self.cache[index]
-        model = self.models[index].load()
-        if self.room > 0:
-            self.cache[index] = model
-            self.room -= 1000 + sum(array.nbytes for array in (model or {}).values())
-        return model
-
-    def __call__(self, item: tuple[str, Stored, np.ndarray]) -> Arrays:
-        name, stored, wanted = item
-        test, scores, enrolled = stored.load(), [], []
-        for start in range(0, len(wanted), MODELS_AT_ONCE):
-            models = [self.model(i) for i in wanted[start : start + MODELS_AT_ONCE].tolist()]
-            block, quality = system.score(self.subsystem, models, test, name)
-            scores.append(block)
-            enrolled += [model is not None for model in models]
-        return {
-            "score": np.concatenate(scores),
-            "enrolled": np.array(enrolled),
-            "represented": np.array(test is not None),
-        } | nest("quality", {key: np.array(float(value)) for key, value in quality.items()})
-
-
-def score_trials(exp: Experiment, name: str, split: str, out: Path) -> None:
-    """Write the subsystem's score file and, in `raw/`, its abstentions and quality measures."""
+if TYPE_CHECKING:
     import polars as pl
 
-    from spkver.data.trials import read_trials, write_scores
+TEST_SECONDS = 1
+"""The amount of audio that loading one test counts as, when batches are sized."""
 
-    subsystem = trained(exp, name)
-    models = open_store(exp.path / "models" / name / split / "enroll")
-    tests = open_store(exp.path / "models" / name / split / "test")
-    trials = read_trials(exp.path / "data" / split / "trials")
-    model, test = (
-        trials[column].cast(pl.Enum(list(ids))).to_physical().to_numpy()
-        for column, ids in (("model", models), ("test", tests))
+
+def score(exp: Experiment, name: str) -> Task:
+    """Write `scores/<split>/<name>.txt` and, in `raw/`, the abstentions and quality measures."""
+    splits = exp.all_splits()
+
+    def score_all(out: Path) -> None:
+        for split in splits:
+            _score_split(exp, name, split, out)
+
+    return Task(
+        f"score {name}",
+        score_all,
+        reads=[
+            state_path(name),
+            *(f"data/{split}/trials" for split in splits),
+            *(f"models/{name}/{split}" for split in splits),
+        ],
+        plugins=[exp.system.subsystems[name]],
+        writes=[
+            *(f"scores/{split}/{name}.txt" for split in exp.splits()),
+            *(f"raw/{split}/{name}" for split in splits),
+        ],
+        shared=True,
     )
-    order = np.argsort(test, kind="stable")
-    edges = np.cumsum(np.bincount(test, minlength=len(tests)))[:-1]
-    rows = {k: r for k, r in zip(tests, np.split(order, edges), strict=True) if len(r)}
-    items = {key: (key, tests[key], model[rows[key]]) for key in rows}
-    seconds = [1 + TRIAL_SECONDS * len(row) for row in rows.values()]
-    stored = exp.fill(out / name, _TestScorer(subsystem, list(models.values())), items, seconds)
-
-    raw: Arrays = {"score": np.empty(len(trials))}
-    enrolled, silent = np.empty(len(trials), bool), []
-    for key, record in stored.items():
-        result = record.load() or {}
-        enrolled[rows[key]] = result.pop("enrolled")
-        silent += [] if result.pop("represented") else [key]
-        for column, values in result.items():
-            if column not in raw:
-                raw[column] = np.full(len(trials), np.nan)
-            raw[column][rows[key]] = values
-    abstained = {
-        "trials": int(np.isnan(raw["score"]).sum()),
-        "models": trials["model"].filter(~enrolled).unique().sort().to_list(),
-        "tests": silent,
-    }
-    save_arrays(out / "raw" / split / name / "scores.safetensors", raw)
-    (out / "raw" / split / name / "abstentions.json").write_text(json.dumps(abstained))
-    finite = np.nan_to_num(raw["score"], nan=subsystem.neutral)
-    write_scores(out / "scores" / split / f"{name}.txt", trials.with_columns(score=finite))
 
 
-def read_raw(root: Path, name: str, split: str) -> tuple[np.ndarray, Arrays]:
-    """A subsystem's scores in the trial list's order, NaN where it abstained; and its qualities."""
+def load_trials(exp: Experiment, split: str) -> "pl.DataFrame | None":
+    """A split's trials; None for the calibration's, if there were no labels to make it from."""
+    from spkver.data.trials import read_trials
+
+    file = exp.path / "data" / split / "trials"
+    return read_trials(file) if file.stat().st_size else None
+
+
+def read_raw(root: Path, name: str, split: str) -> steps.Scored:
+    """A subsystem's scores in the trial list's order, NaN where it abstained; and its measures."""
     raw = load_arrays(root / "raw" / split / name / "scores.safetensors")
-    return raw["score"], unnest("quality", raw)
+    return steps.Scored(raw["score"], unnest("quality", raw))
 
 
 def read_abstentions(root: Path, name: str, split: str) -> dict[str, Any]:
     """The number of `trials` on which a subsystem abstained, and the `models` and `tests` why."""
     return json.loads((root / "raw" / split / name / "abstentions.json").read_bytes())
+
+
+def _score_split(exp: Experiment, name: str, split: str, out: Path) -> None:
+    from spkver.data.trials import write_scores
+
+    folder = out / "raw" / split / name
+    folder.mkdir(exist_ok=True)
+    if (trials := load_trials(exp, split)) is None:
+        return
+    models = open_store(exp.path / "models" / name / split / "enroll")
+    tests = open_store(exp.path / "models" / name / split / "test")
+    limit = exp.general.shard_seconds
+    batches, rows = plan_batches(trials, list(models), tests, lambda _: TEST_SECONDS, limit)
+    shelf = Shelf(list(models.values()), steps.Enrolled)
+    # One record holds a whole batch, and fills a shard that an interrupted run will find again.
+    stored = Filler(exp.executor, out / "unfinished" / split, shard_size=1).fill_one(
+        out / "batches" / split,
+        partial(_score_batch, Trained(exp, [name]), name, shelf),
+        {batch[0].name: batch for batch in batches},
+        sizes=[1] * len(batches),
+        key=len,
+        label=f"Scoring {split}",
+    )
+    columns = _joined([record.load() or {} for record in stored.values()])
+    in_order = np.argsort(rows)
+    raw = {key: values[in_order] for key, values in columns.items()}
+    abstained = {
+        "trials": int(np.isnan(raw["score"]).sum()),
+        "models": trials["model"].filter(~raw.pop("enrolled")).unique().sort().to_list(),
+        "tests": trials["test"].filter(~raw.pop("represented")).unique().sort().to_list(),
+    }
+    save_arrays(folder / "scores.safetensors", raw)
+    (folder / "abstentions.json").write_text(json.dumps(abstained))
+    if split != CALIBRATION:
+        finite = np.nan_to_num(raw["score"], nan=exp.system.subsystems[name].neutral)
+        write_scores(out / "scores" / split / f"{name}.txt", trials.with_columns(score=finite))
+
+
+def _score_batch(
+    trained: Trained, name: str, shelf: Shelf[steps.Enrolled], batch: list[Test]
+) -> Arrays:
+    """(trials,) arrays: the scores, the measures, and whether each side had something to score."""
+    parts = []
+    for test in batch:
+        arrays = test.item.load()
+        for enrolled in shelf.blocks(test.models):
+            scores, measures = steps.score(trained[name], enrolled, arrays, test.name)
+            has_model = np.zeros(enrolled.count, bool)
+            has_model[enrolled.places] = True
+            has_test = np.full(enrolled.count, arrays is not None)
+            part = {"score": scores, "enrolled": has_model, "represented": has_test}
+            parts.append(part | nest("quality", measures))
+    return _joined(parts)
+
+
+def _joined(parts: list[Arrays]) -> Arrays:
+    """The parts' trials one after another. A measure that a part lacks is NaN there."""
+
+    def column(part: Arrays, key: str) -> np.ndarray:
+        return part[key] if key in part else np.full(len(part["score"]), np.nan, np.float32)
+
+    keys = sorted({key for part in parts for key in part})
+    return {key: np.concatenate([column(part, key) for part in parts]) for key in keys}
