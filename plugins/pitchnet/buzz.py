@@ -9,7 +9,8 @@ import numpy as np
 
 from spkver.pitch.frames import SILENCE
 
-MAINS = (50, 60)
+MAINS, MAINS_ERROR = (50, 60), 1.8
+"""In Hz. The network reads a pitch as low as this only roughly."""
 FRAMES = 10
 """It takes this many frames to show a steady pitch, or another sound."""
 QUIET_SHARE = 0.2
@@ -29,7 +30,7 @@ class Buzz(NamedTuple):
 
     @property
     def is_mains(self) -> bool:
-        return any(abs(self.pitch / mains - 1) < STEADY for mains in MAINS)
+        return any(abs(self.pitch - mains) < MAINS_ERROR for mains in MAINS)
 
     def alone(self, f0: np.ndarray, power: np.ndarray) -> np.ndarray:
         """The frames that have its pitch and nothing louder."""
@@ -54,7 +55,9 @@ def buzz_in_pauses(f0: np.ndarray, power: np.ndarray) -> Buzz | None:
     if steady < max(FRAMES, len(voiced) / 3):
         return None
     buzz = Buzz(pitch, quiet_power, fills_pauses=bool(steady > len(quiet_f0) / 2))
-    other_sound = (power > LOUDER * buzz.power) & (np.abs(f0.max(axis=1) / buzz.pitch - 1) > DIFFERENT)
+    other_sound = (power > LOUDER * buzz.power) & (
+        np.abs(f0.max(axis=1) / buzz.pitch - 1) > DIFFERENT
+    )
     return buzz if buzz.is_mains or np.count_nonzero(other_sound) >= FRAMES else None
 
 

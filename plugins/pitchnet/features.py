@@ -90,7 +90,9 @@ def peak_level(power: np.ndarray) -> np.ndarray:
     return np.sqrt(peak)
 
 
-def analyse(samples: np.ndarray, level: np.ndarray, first: int = 0) -> tuple[np.ndarray, np.ndarray]:
+def analyse(
+    samples: np.ndarray, level: np.ndarray, first: int = 0
+) -> tuple[np.ndarray, np.ndarray]:
     """The features (steps, WIDTH) and the long spectra (steps, bins) of padded audio.
 
     They start at step `first`, and there is a step for each `level`.

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from spkver import PitchTrack, SpkverError, Tracker, hookimpl
+from spkver.parts.pitch_range import PitchRange
 from spkver.pitch.frames import FRAME_RATE, at_analysis_rate, count_frames, on_grid
 from spkver.pitch.high_voices import unvoice_above
-from spkver.parts.pitch_range import PitchRange
 
 PERIODS_PER_WINDOW = 3
 

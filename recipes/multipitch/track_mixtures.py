@@ -29,9 +29,9 @@ def track_all(exp: Experiment, name: str, out: Path) -> None:
 
 
 def track(tracker: Tracker, folder: Path, file: Path) -> None:
-    from spkver.pitch.files import format_track
     from spkver.pitch.frames import FRAME_RATE
     from spkver.pitch.metrics import find_overlaps
+    from spkver.stages.pitch_formats import format_table
     from spkver.storage import atomic
     from spkver.system.audio import open_recording
 
@@ -45,4 +45,4 @@ def track(tracker: Tracker, folder: Path, file: Path) -> None:
     given = tracker.track_overlaps(audio, tracker.rate, overlaps) if len(overlaps) else found
     for mode, result in (("found", found), ("given", given)):
         with atomic(folder / mode / table) as temporary:
-            temporary.write_text(format_track(result), encoding="ascii")
+            temporary.write_text(format_table(result), encoding="ascii")

@@ -19,14 +19,19 @@ FEWEST_FRAMES = 10
 TICKS = np.array([25, 35, 50, 70, 100, 140, 200, 280, 400, 560, 800, 1100, 1600])
 
 
-def pitch_figure(audio: np.ndarray, rate: int, track: PitchTrack, title: str = "") -> Figure:
-    """The tracks over the spectrogram; below, each talker's LTM fit and its QQ plot."""
+def pitch_figure(
+    audio: np.ndarray, rate: int, track: PitchTrack, title: str = "", start: float = 0
+) -> Figure:
+    """The tracks over the spectrogram; below, each talker's LTM fit and its QQ plot.
+
+    `start` is the time of the first sample, on the track's clock.
+    """
     height = 4.2 + 3 * track.talkers
     figure = Figure(figsize=(11, height))
     grid = figure.add_gridspec(1 + track.talkers, 2, height_ratios=[1.5] + [1] * track.talkers)
     grid.update(left=0.07, right=0.98, bottom=0.55 / height, top=1 - 0.4 / height, hspace=0.38)
     above = figure.add_subplot(grid[0, :])
-    draw_spectrogram(above, audio, rate, top=max(1000, 1.2 * track.f0.max(initial=0)))
+    draw_spectrogram(above, audio, rate, top=max(1000, 1.2 * track.f0.max(initial=0)), start=start)
     draw_tracks(above, track)
     above.set_title(title, parse_math=False)
     for talker, f0 in enumerate(track.f0.T):
@@ -42,7 +47,9 @@ def pitch_figure(audio: np.ndarray, rate: int, track: PitchTrack, title: str = "
     return figure
 
 
-def draw_spectrogram(axes: Axes, audio: np.ndarray, rate: int, top: float = 1000) -> None:
+def draw_spectrogram(
+    axes: Axes, audio: np.ndarray, rate: int, top: float = 1000, start: float = 0
+) -> None:
     """A narrowband spectrogram, up to `top` Hz."""
     size, samples = round(WINDOW * rate), audio if len(audio) else np.zeros(1)
     edges = np.linspace(0, len(samples), min(COLUMNS, 200 * len(samples) // rate + 1) + 1)
@@ -53,7 +60,7 @@ def draw_spectrogram(axes: Axes, audio: np.ndarray, rate: int, top: float = 1000
     spectra = np.abs(np.fft.rfft(frames, 2 * size))[:, : int(top / spacing) + 2]
     decibels = 20 * np.log10(spectra.T + 1e-9)
     loudest = max(decibels.max(), -60)
-    extent = (0, len(samples) / rate, -spacing / 2, (len(decibels) - 0.5) * spacing)
+    extent = (start, start + len(samples) / rate, -spacing / 2, (len(decibels) - 0.5) * spacing)
     image = axes.imshow(decibels, "Greys", aspect="auto", origin="lower", extent=extent)
     image.set_clim(loudest - DEPTH_DB, loudest + 15)  # never black, so that the tracks stand out
     axes.set(xlim=extent[:2], ylim=(0, top), xlabel="Time (s)", ylabel="Frequency (Hz)")

@@ -80,6 +80,22 @@ def test_a_glide_without_a_fundamental_is_tracked_on_time(name, rate):
     np.testing.assert_allclose(track.f0[inner, 0], 90 * 4 ** track.times[inner], rtol=0.01)
 
 
+@pytest.mark.parametrize("name", [*ACCURATE, "gct-kalman"])
+@pytest.mark.parametrize(("f0", "harmonics"), [(540, 6), (600, 6), (660, 1), (880, 4), (1250, 3)])
+def test_a_pitch_above_the_ceiling_is_unvoiced_and_not_halved(name, f0, harmonics):
+    audio = voice(np.repeat([200, f0], 4000), harmonics=range(1, harmonics + 1))
+    track = make(name).track(audio, 8000)
+    assert track.at(np.linspace(0.1, 0.35, 25)).all()
+    assert not track.at(np.linspace(0.55, 0.95, 40)).any()
+
+
+@pytest.mark.parametrize("name", [*ACCURATE, "gct-kalman"])
+def test_a_voice_with_one_dominant_high_harmonic_keeps_its_pitch(name):
+    f0 = np.full(8000, 220)
+    audio = voice(f0) + 8 * voice(f0, harmonics=[3])
+    assert make(name).track(audio, 8000).at(np.linspace(0.1, 0.9, 80)).all()
+
+
 @pytest.mark.parametrize("name", ACCURATE)
 def test_white_noise_is_unvoiced(name):
     noise = 0.1 * np.random.default_rng(0).standard_normal(40000, np.float32)

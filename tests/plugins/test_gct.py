@@ -42,7 +42,7 @@ def test_a_grating_peak_gives_the_pitch_and_its_slope():
 
 def test_published_candidates_are_the_peaks_of_a_plain_2d_fft():
     audio, _ = mixture(np.linspace(130, 150, 40))
-    found = patches.find_candidates(audio, np.array([20.0]), 1, LIMITS)[0]
+    found = patches.find_candidates(audio, np.array([20.0]), 2, LIMITS)[0, ::2]
     windows = [audio[1110 + 20 * n :][:200] * np.hanning(202)[1:-1] for n in range(40)]
     spectrogram, taper = np.abs(np.fft.rfft(windows, 512)), np.outer(np.hamming(40), np.hamming(38))
     for first, candidate in zip(patches.FIRST_BINS, found, strict=True):
@@ -103,6 +103,13 @@ def test_the_kalman_smoother_gives_the_gaussian_posterior_mean(seed):
     gain = prior[:, 1:] @ np.linalg.inv(prior[1:, 1:] + 20**2 * np.eye(8))
     expected = observed[0] + gain @ (observed[1:] - observed[0])
     np.testing.assert_allclose(kalman.Model(0.6, 5, 20).smooth(observed), expected)
+
+
+@pytest.mark.parametrize(("hertz", "harmonics"), [(110, 5), (200, 3), (260, 3), (330, 11)])
+def test_the_kalman_tracker_follows_a_tone_that_leaves_patches_empty(hertz, harmonics):
+    phase = 2 * np.pi * hertz * np.arange(4000) / 8000
+    audio = sum(0.2 * np.sin(k * phase) / k for k in range(1, harmonics + 1))
+    np.testing.assert_allclose(GctKalman().track(audio, 8000).f0[10:-10], hertz, rtol=0.02)
 
 
 def test_kalman_training_learns_that_glides_persist():

@@ -4,11 +4,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import soundfile
+import soxr
 import spkver_plugins.pitchnet as plugin
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
-from spkver_plugins.pitchnet import columns, features, tracker
+from spkver_plugins.pitchnet import columns, features, listening
 
 from spkver import SpkverError, track_pitch
 from spkver.pitch.metrics import align, score_one_talker, score_two_talkers
@@ -35,7 +37,7 @@ def vowel(f0):
 
 
 @pytest.mark.parametrize("sound", [sine, vowel])
-@pytest.mark.parametrize("hertz", [55, 70, 100, 147, 220, 310, 440, 520])
+@pytest.mark.parametrize("hertz", [55, 70, 100, 147, 220, 310, 440, 520, 560, 600, 660, 880, 1080])
 def test_steady_sounds_are_found_over_the_whole_range(sound, hertz):
     assert right(f0_of(sound(np.full(RATE, hertz)))[10:-10, 0], hertz, 0.02) == 1
 
@@ -46,6 +48,70 @@ def test_a_fast_glide_is_followed_without_delay(sound):
     errors = np.log(f0_of(sound(truth))[10:90, 0] / truth[::80][10:90])
     assert np.abs(errors).max() < 0.03
     assert abs(errors.mean()) < 0.007  # what 5 ms of delay would give
+
+
+@TALKERS
+@pytest.mark.parametrize("sound", [sine, vowel])
+@pytest.mark.parametrize(("start", "end"), [(300, 1050), (1000, 250)])
+def test_a_glide_is_followed_past_the_top_of_the_network(sound, start, end, talkers):
+    truth = np.geomspace(start, end, 2 * RATE)
+    found = f0_of(sound(truth), talkers=talkers).max(axis=1)
+    assert right(found[5:195], truth[::80][5:195]) == 1
+
+
+@pytest.mark.parametrize("hertz", [620, 750, 950])
+def test_singing_with_vibrato_is_followed_in_noise(hertz):
+    truth = hertz * (1 + 0.04 * np.sin(35 * np.arange(RATE) / RATE))
+    audio = voice(truth, RATE, np.array([800, 1150, 2900, 3800]))
+    audio += np.random.default_rng(0).normal(0, 0.3 * audio.std(), RATE)
+    assert right(f0_of(audio)[5:95, 0], truth[::80][5:95]) > 0.95
+
+
+@pytest.mark.parametrize("sound", [sine, vowel])
+@pytest.mark.parametrize(
+    ("hertz", "options"),
+    [
+        *((hertz, {}) for hertz in (40, 1200, 1300, 1600, 2500)),
+        *((hertz, {"ceiling": 550}) for hertz in (570, 700, 880)),
+        *((hertz, {"floor": 120, "ceiling": 250}) for hertz in (80, 110, 270, 400)),
+    ],
+)
+def test_a_pitch_out_of_range_is_unvoiced(sound, hertz, options):
+    assert not f0_of(sound(np.full(RATE, hertz)), **options)[5:-5].any()
+
+
+def buzz(hertz, harmonics, samples):
+    sound = sum(sine(np.full(samples, hertz * h)) / h**0.5 for h in range(1, harmonics + 1))
+    return sound / sound.std()
+
+
+@TALKERS
+@pytest.mark.parametrize("down_db", [10, 40, 55])
+@pytest.mark.parametrize(("hertz", "harmonics"), [(50, 30), (60, 1), (59.9, 8), (120, 4), (73, 12)])
+def test_buzz_is_unvoiced_and_the_speech_in_it_is_followed(hertz, harmonics, down_db, talkers):
+    speech, truth = babble(2, 0, 2, RATE)
+    audio = np.r_[speech, np.zeros(6 * RATE), speech]
+    audio += buzz(hertz, harmonics, len(audio)) * speech.std() * 10 ** (-down_db / 20)
+    found, truth = f0_of(audio, talkers=talkers).max(axis=1), truth[::80]
+    assert np.mean(found[205:795] > 0) < 0.02
+    assert right(found[: len(truth)][truth > 0], truth[truth > 0]) > 0.9
+
+
+def test_faint_buzz_in_one_part_of_a_recording_is_unvoiced():
+    speech = babble(2, 0, 6, RATE)[0]
+    assert not f0_of(np.r_[speech, 0.01 * speech.std() * buzz(100, 9, RATE)])[610:].any()
+
+
+@pytest.mark.parametrize("hertz", [50, 60])
+@pytest.mark.parametrize("samples", [RATE // 2, 3 * RATE])
+def test_mains_buzz_alone_is_unvoiced(hertz, samples):
+    assert not f0_of(0.1 * buzz(hertz, 10, samples))[3:-3].any()
+
+
+def test_the_soft_held_notes_of_a_tune_are_not_buzz():
+    truth = np.repeat([120.0, 180, 120, 240], RATE)
+    found = f0_of(vowel(truth) * np.repeat([0.2, 1, 0.2, 1], RATE))
+    assert right(found[:400, 0], truth[::80]) > 0.95
 
 
 def test_a_missing_fundamental_is_heard():
@@ -88,15 +154,15 @@ def test_any_short_clip_gives_a_valid_track(audio, talkers):
 
 
 def test_a_range_that_the_network_lacks_is_refused():
-    with pytest.raises(SpkverError, match=r"ceiling.*550"):
-        f0_of(np.zeros(RATE), ceiling=800)
+    with pytest.raises(SpkverError, match=r"ceiling.*1100"):
+        f0_of(np.zeros(RATE), ceiling=1200)
 
 
 @TALKERS
 def test_blocks_leave_no_seams(talkers, monkeypatch):
     audio = babble(1, 0, 4, RATE)[0] + babble(2, 0, 4, RATE)[0]
     whole = f0_of(audio, talkers=talkers)
-    monkeypatch.setattr(tracker, "BLOCK", 37)
+    monkeypatch.setattr(listening, "BLOCK", 37)
     assert np.allclose(f0_of(audio, talkers=talkers), whole, rtol=1e-3)
 
 
@@ -161,6 +227,17 @@ def real_pairs(folder, **options):
 @pytest.mark.parametrize(("condition", "limit"), [("clean", 3.4), ("phone", 3.7), ("noisy", 7.7)])
 def test_errors_on_real_speech(corpora, condition, limit):
     assert score_one_talker(real_pairs(corpora / "pitch/arctic" / condition))["ffe"] < limit
+
+
+def test_real_speech_at_three_times_its_pitch(corpora):
+    found, truth = [], []
+    for file in sorted((corpora / "pitch/arctic/clean").glob("*.wav"))[::4]:
+        audio, rate = soundfile.read(file)
+        times, f0 = np.loadtxt(file.with_suffix(".f0"))[::3].T
+        track = track_pitch(soxr.resample(audio, 3 * rate, RATE), RATE)
+        found += track.at(times / 3)[3 * f0 > 550, 0].tolist()
+        truth += (3 * f0[3 * f0 > 550]).tolist()
+    assert right(np.array(found), np.array(truth), 0.2) > 0.9
 
 
 def test_errors_on_real_mixtures(corpora):
