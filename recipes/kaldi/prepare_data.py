@@ -1,13 +1,14 @@
 """Check the corpus and, unless it is a prepared one, make its splits and trials.
 
-Reads `--corpus`; uses the `protocol` options and `seed` if it has no trials; writes `data/`.
+Reads `--corpus`; uses the `protocol` options if it has no trials; writes `data/`.
 """
 
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
+from typing import Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from spkver import Experiment, Options, SpkverError, Task
 from spkver.data.datadir import is_prepared_corpus
@@ -17,6 +18,17 @@ class Protocol(Options):
     enroll_sessions: int = Field(3, ge=1, description="The most sessions in one model.")
     impostors: int = Field(100, ge=1, description="The most nontarget trials for one test.")
     channel: int | None = Field(None, ge=1, description="Which to use in plain folders, from 1.")
+    rotations: int | None = Field(None, ge=2, description="Test the speakers in this many groups.")
+    rotation: int = Field(1, ge=1, description="Which of those groups to test, from 1.")
+    seed: int = Field(0, ge=0, description="Deals the speakers. The run's own seed does not.")
+
+    @model_validator(mode="after")
+    def check_rotation(self) -> Self:
+        if self.rotation > (self.rotations or 1):
+            raise ValueError(
+                f"rotation {self.rotation} needs protocol.rotations to be at least {self.rotation}"
+            )
+        return self
 
 
 OPTIONS = {"protocol": Protocol}
@@ -29,7 +41,7 @@ def plan(exp: Experiment) -> Iterator[Task]:
             raise SpkverError("A prepared corpus has its own trials: remove the protocol options.")
         yield Task("check", partial(check, exp), options=options, writes=["data"])
     else:
-        options |= dict(exp.options["protocol"], seed=exp.general.seed)
+        options |= dict(exp.options["protocol"])
         yield Task("check", partial(make_protocol, exp), options=options, writes=["data"])
 
 
@@ -41,9 +53,11 @@ def check(exp: Experiment, out: Path) -> list[Path]:
 
 def make_protocol(exp: Experiment, out: Path) -> list[Path]:
     from spkver.data.checking import CHANNEL_REMEDY
-    from spkver.data.corpus import Split, write_corpus
+    from spkver.data.corpus import write_corpus
     from spkver.data.folders import divide, folder_entries, scan
     from spkver.data.problems import Place, Problems
+    from spkver.data.protocol import Rotation
+    from spkver.data.splits import Split
     from spkver.data.tables import FORMS, read_entries
 
     corpus, protocol, problems = exp.require_corpus(), exp.options["protocol"], Problems()
@@ -58,5 +72,6 @@ def make_protocol(exp: Experiment, out: Path) -> list[Path]:
     splits: dict[str, Split] = {}
     with problems.at(Place(corpus)):
         sizes = protocol.enroll_sessions, protocol.impostors
-        train, splits = divide(entries, corpus, *sizes, exp.general.seed)
+        rotation = Rotation(protocol.rotation, protocol.rotations) if protocol.rotations else None
+        train, splits = divide(entries, corpus, *sizes, protocol.seed, rotation)
     return watched + write_corpus(out / "data", train, splits, problems, remedy)

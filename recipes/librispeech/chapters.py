@@ -11,11 +11,12 @@ import numpy as np
 from spkver import SpkverError, suggest
 from spkver.channels.handset import PHONE_RATE
 from spkver.data.audio import Source, load_audio
-from spkver.data.checking import Entry, check_audio
+from spkver.data.checking import check_audio
 from spkver.data.folders import scan
 from spkver.data.problems import Place, Problems
 from spkver.data.protocol import split_speakers
 from spkver.data.tables import parse_sex, read_lines
+from spkver.data.utterance import Entry
 from spkver.stages.telephone import Session
 
 SEX_COLUMN, BOOK_COLUMN = 1, 5

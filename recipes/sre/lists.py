@@ -7,15 +7,18 @@ from pathlib import Path
 
 import polars as pl
 
-from spkver.data.checking import Entry
-from spkver.data.corpus import Split, read_lists
+from spkver.data.marks import apply_marks
 from spkver.data.problems import Place, Problems
+from spkver.data.splits import Split, read_lists
 from spkver.data.tables import SEXES, read_lines
 from spkver.data.trials import read_trials, repeated_trials
+from spkver.data.utterance import Entry
 
 from .release import Release
 
 log = logging.getLogger("spkver.recipe")
+
+IMAGES = (".jpg", ".jpeg", ".png")  # enrolments for the visual track
 
 
 def read_split(release: Release, files: tuple[list[Path], ...], problems: Problems) -> Split:
@@ -41,7 +44,8 @@ def read_split(release: Release, files: tuple[list[Path], ...], problems: Proble
                 if entry.id in models:
                     problems.add(place, f"'{model}' already has '{segment}'. Keep one.")
                 models[entry.id] = entry._replace(sex=sex or sexes.get(model, ""))
-    return Split(list(models.values()), list(test.values()), lists)
+    marked = apply_marks(list(models.values()), release.marks(enroll), problems)
+    return Split(marked, list(test.values()), lists)
 
 
 def submission_columns(split: Split) -> pl.DataFrame:
@@ -100,8 +104,10 @@ def _enrolments(path: Path, problems: Problems) -> Iterator[tuple[str, str, str,
     """Each enrolment segment's model, sex, segment and place."""
     if path.suffix.lower() != ".trn":
         frame = read_trials(path)
-        for model, segment, line in frame.select("model", _segment(frame), "line").rows():
-            yield model, "", segment, Place(path, line)
+        for model, segments, line in frame.select("model", _segment(frame), "line").rows():
+            for segment in segments.split(","):
+                if not segment.lower().endswith(IMAGES):
+                    yield model, "", segment, Place(path, line)
         return
     for place, line in read_lines(path):
         model, *segments = re.split(r"[\s,]+", line.strip(","))

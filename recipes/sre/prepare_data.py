@@ -1,7 +1,7 @@
 """Read a NIST evaluation's enrolment lists, trial lists and keys, and check their audio.
 
-Reads `--corpus`; uses the `sre` options; writes `data/`, and in `nist/` the trials as a submission
-must spell them.
+Reads `--corpus`; uses the `sre` options; writes `data/`, with the release's unlabelled audio in
+`data/unlabelled`, and in `nist/` the trials as a submission must spell them.
 """
 
 from collections.abc import Iterator
@@ -46,8 +46,9 @@ def prepare(exp: Experiment, out: Path) -> list[Path]:
     lists = release.find_lists(dict(options))
     splits = {name: read_split(release, files, problems) for name, files in lists.items()}
     train = release.training_entries(options.train, problems, exp.allow_commands)
+    unlabelled = release.unlabelled_entries(problems)
     remedy = "by giving its side, A or B, in the list"
-    audio = write_corpus(out / "data", train, splits, problems, remedy)
+    audio = write_corpus(out / "data", train, splits, problems, remedy, unlabelled)
     (out / "nist").mkdir(exist_ok=True)
     for name, split in splits.items():
         submission_columns(split).write_parquet(out / "nist" / f"{name}.parquet")

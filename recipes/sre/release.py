@@ -8,19 +8,22 @@ from pathlib import Path
 from typing import Any
 
 from spkver import SpkverError
-from spkver.data.checking import Entry
-from spkver.data.decoding import probe
-from spkver.data.folders import as_id, scan
+from spkver.data.folders import scan, unlabelled_entries
+from spkver.data.marks import find_marks
 from spkver.data.problems import Place, Problems
 from spkver.data.source import Source, locate, side_channel
 from spkver.data.tables import FORMS, read_entries
+from spkver.data.utterance import Entry
 
 NAMES = {
-    "enroll": r".*enrol+(ment)?\.tsv|.*\.trn",
+    "enroll": r".*enrol+(ment)?(_.*model_key)?\.tsv|.*\.trn",
     "trials": r".*trials\.tsv|.*\.ndx",
     "key": r"(?!.*(segment|model)_key)(.*key\.(tsv|csv|txt)|.*\.key)",
 }
-SEGMENT = re.compile(r"(.*?)(?:\.(?:sph|flac|wav))?(?::([ab]))?", re.IGNORECASE)
+# Since 2019 a release has lists for the visual and audio-visual tracks too.
+OTHER_TRACK = re.compile(r"visual", re.IGNORECASE)
+UNLABELLED = {"unlabeled", "unlabelled"}
+SEGMENT = re.compile(r"(.*?)(?:\.(?:sph|flac|wav|mp4))?(?::([ab]))?", re.IGNORECASE)
 
 
 class Release:
@@ -38,7 +41,11 @@ class Release:
             for prefix in ("dev_", "")
         )
         # A development set that is alone, or that was named as eval, is the one to evaluate.
-        if not any(evaluation) or set(dev[0]) & set(evaluation[0]):
+        only_named = all(
+            options[kind] or not own for kind, own in zip(NAMES, evaluation, strict=True)
+        )
+        both_whole = all(enroll and (trials or key) for enroll, trials, key in (dev, evaluation))
+        if (only_named and not both_whole) or set(dev[0]) & set(evaluation[0]):
             chosen = zip(evaluation, dev, NAMES, strict=True)
             dev, evaluation = (), tuple(own if options[k] else other for own, other, k in chosen)
         splits = ({"dev": dev} if any(dev) else {}) | {"eval": evaluation}
@@ -60,6 +67,9 @@ class Release:
         name, side = match.groups()
         files = self.audio.get(name.rpartition("/")[2], [])
         files = [f for f in files if f.with_suffix("").as_posix().endswith(f"/{name}")] or files
+        # A video may have its sound beside it, in a file of the same name.
+        spelled = [file for file in files if segment.lower().endswith(file.name.lower())]
+        files = spelled or [file for file in files if file.suffix != ".mp4"] or files
         if not files:
             raise SpkverError(f"there is no audio for '{segment}' under {self.root}. Add it.")
         for other in files[1:]:
@@ -76,7 +86,7 @@ class Release:
         elif (self.root / "train" / "wav.scp").exists():
             folders = [self.root / "train"]
         else:
-            folders = [f for f in self.tree.folders if f.name in ("unlabeled", "unlabelled")]
+            folders = [folder for folder in self.tree.folders if folder.name.lower() in UNLABELLED]
         self.watched += [folder / table for folder in folders for table in FORMS]
         if folders and (folders[0] / "wav.scp").exists():
             return read_entries(folders[0], problems, allow_commands)
@@ -88,7 +98,24 @@ class Release:
                 "found nothing to train on. Give other speakers' audio, as a Kaldi data directory "
                 "or a plain folder, with --set sre.train=DIR.",
             )
-        return _unlabelled(files, problems)
+        return unlabelled_entries(files, problems)
+
+    def unlabelled_entries(self, problems: Problems) -> list[Entry]:
+        """The audio that NIST gives for adaptation, such as SRE16's `major` and `minor`."""
+        folders = {folder for folder in self.tree.folders if folder.name.lower() in UNLABELLED}
+        files = [file for file in self.tree.audio if not folders.isdisjoint(file.parents)]
+        return unlabelled_entries(files, problems)
+
+    def marks(self, enrolment_lists: list[Path]) -> list[Path]:
+        """The diarisation marks that lie beside a split's enrolment lists."""
+        beside = {path.parent for path in enrolment_lists}
+        found = [file for folder in sorted(beside) for file in find_marks(folder)]
+        # Where dev and eval share a folder, their names tell them apart.
+        is_dev = "dev" in _words(enrolment_lists[0].name)
+        not_ours = {"test", "eval" if is_dev else "dev"}
+        marks = [file for file in found if not not_ours & _words(file.name)]
+        self.watched += marks
+        return marks
 
     def _lists(self, kind: str, prefix: str, patterns: list[str]) -> list[Path]:
         if patterns:
@@ -97,8 +124,9 @@ class Release:
             file
             for file in self.tree.other_files
             if re.fullmatch(NAMES[kind], file.name.lower())
-            and bool(prefix) == ("dev" in re.split(r"[\W_]", str(file.relative_to(self.root))))
+            and bool(prefix) == ("dev" in _words(str(file.relative_to(self.root))))
         ]
+        found = [file for file in found if not OTHER_TRACK.search(file.name)] or found
         # Lists of one name, in male/ and female/, are halves of one test.
         if len({file.name for file in found}) > 1:
             names = ", ".join(str(file.relative_to(self.root)) for file in found)
@@ -118,12 +146,5 @@ class Release:
         return files
 
 
-def _unlabelled(files: list[Path], problems: Problems) -> list[Entry]:
-    """Each channel of each file, as a speaker of its own."""
-    entries = []
-    for number, file in enumerate(files):
-        with problems.at(Place(file)):
-            for channel in range(1, probe(Source(file)).channels + 1):
-                name = f"{as_id(file.stem)}-{number}-{channel}"
-                entries.append(Entry(name, name, Source(file, channel), Place(file)))
-    return entries
+def _words(name: str) -> set[str]:
+    return set(re.split(r"[\W_]", name))

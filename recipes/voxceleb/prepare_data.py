@@ -23,7 +23,6 @@ OPTIONS = {"voxceleb": VoxCeleb}
 
 def plan(exp: Experiment) -> Iterator[Task]:
     options = dict(exp.options["voxceleb"], corpus=exp.require_corpus(), seed=exp.general.seed)
-    options["allow_commands"] = exp.allow_commands
     yield Task("check", partial(prepare, exp), options=options, writes=["data"])
 
 
@@ -36,7 +35,7 @@ def prepare(exp: Experiment, out: Path) -> list[Path]:
     from .tree import VoxCelebTree, hold_out
 
     options, problems = exp.options["voxceleb"], Problems()
-    tree = VoxCelebTree(exp.require_corpus(), exp.allow_commands, problems)
+    tree = VoxCelebTree(exp.require_corpus(), problems)
     trial_list = tree.find_list(options.trials)
     evaluation = tree.read_split(trial_list)
     others = tree.other_speakers(evaluation, options.utterances)

@@ -15,17 +15,24 @@ def validate(
         bool, typer.Option("--allow-commands", help="Run the commands in wav.scp.")
     ] = False,
 ) -> None:
-    """Check a Kaldi data directory, or a whole prepared corpus, and list every problem."""
+    """Check a Kaldi data directory, a split or a whole prepared corpus, and list every problem."""
     from spkver.data.datadir import is_prepared_corpus, read_data_dir
     from spkver.data.problems import Problems
 
     if is_prepared_corpus(folder):
-        from spkver.data.corpus import check_corpus, read_corpus
+        from spkver.data.corpus import check_corpus, read_corpus, read_unlabelled
 
         problems = Problems()
-        parts = check_corpus(*read_corpus(folder, problems, allow_commands), problems)
+        train, splits = read_corpus(folder, problems, allow_commands)
+        unlabelled = read_unlabelled(folder, problems, allow_commands)
+        parts, leaks = check_corpus(train, splits, problems, unlabelled=unlabelled)
+    elif (folder / "enroll").is_dir() and not (folder / "wav.scp").exists():
+        from spkver.data.recordings import read_split
+
+        enroll, test, _ = read_split(folder, allow_commands)
+        parts, leaks = {"enroll": enroll, "test": test}, []
     else:
-        parts = {"": read_data_dir(folder, allow_commands)}
+        parts, leaks = {"": read_data_dir(folder, allow_commands)}, []
     for name, utterances in parts.items():
         speakers = len({utterance.speaker for utterance in utterances})
         minutes = sum(utterance.seconds for utterance in utterances) / 60
@@ -33,3 +40,5 @@ def validate(
             f"{folder / name}: valid. Utterances: {len(utterances):,}. Speakers: {speakers:,}. "
             f"Minutes of audio: {minutes:,.1f}."
         )
+    for leak in leaks:
+        print(f"warning: {leak.message}")

@@ -31,6 +31,7 @@ HIGHEST_KEPT_RATE = 48_000
 MOST_CHANNELS = 64
 MAX_OVERSHOOT_SECONDS = 0.5  # as in Kaldi's extract-segments
 CHANNEL_REMEDY = "with --channel 1 or as FILE:1 (in Python, channel=1)"
+ARRAY = Source(Path("the array"))  # how messages name samples that were passed in memory
 
 
 def read_audio(
@@ -49,17 +50,19 @@ def read_audio(
     """
     if isinstance(audio, str | os.PathLike):
         audio = parse_audio_name(audio)
+    source = audio if isinstance(audio, Source) else ARRAY
+    if source.channel is None:
+        source = replace(source, channel=channel)
+    if not source.start and source.end is None:
+        source = replace(source, start=start, end=end)
     if not isinstance(audio, Source):
-        return _read_array(audio, rate, Source(Path("the array"), channel, start=start, end=end))
-    if rate is not None:
-        raise SpkverError(f"{audio}: a file states its own sample rate. Leave out `rate`.")
-    if audio.channel is None:
-        audio = replace(audio, channel=channel)
-    if not audio.start and audio.end is None:
-        audio = replace(audio, start=start, end=end)
-    samples, rate = _read_source(audio, None)
+        samples, rate = _read_array(audio, rate, source)
+    elif rate is None:
+        samples, rate = _read_source(source, None)
+    else:
+        raise SpkverError(f"{source}: a file states its own sample rate. Leave out `rate`.")
     if not len(samples):
-        raise SpkverError(f"{audio}: the time range holds no samples. Give a longer one.")
+        raise SpkverError(f"{source}: the time range holds no samples. Give a longer one.")
     return samples, rate
 
 
@@ -80,9 +83,11 @@ def _read_source(source: Source, rate: int | None) -> tuple[np.ndarray, int]:
         if rate is None:
             rate = min(file.samplerate, HIGHEST_KEPT_RATE)
             source = clip_times(source, file.frames / file.samplerate)
-        spans = _spans(source, file.frames, file.samplerate)
+        spans = source.spans(file.frames, file.samplerate)
+        frames = sum(count for _, count in spans)
+        check_length(source, frames / file.samplerate)
         blocks = (block[:, column] for span in spans for block in file.stretch(source, *span))
-        capacity = sum(frames for _, frames in spans) * rate // file.samplerate + 1
+        capacity = frames * rate // file.samplerate + 1
         return _join(_resample_blocks(blocks, file.samplerate, rate), capacity), rate
 
 
@@ -91,17 +96,10 @@ def _read_array(array: ArrayLike, rate: int | None, part: Source) -> tuple[np.nd
         raise SpkverError("Samples need their rate in Hz. Pass it too, as in rate=16000.")
     samples = _from_array(array, rate, part)
     rate = round(rate)
-    ((first, frames),) = _spans(clip_times(part, len(samples) / rate), len(samples), rate)
+    ((first, frames),) = clip_times(part, len(samples) / rate).spans(len(samples), rate)
+    check_length(part, frames / rate)
     kept_rate = min(rate, HIGHEST_KEPT_RATE)
     return resample(samples[first : first + frames], rate, kept_rate), kept_rate
-
-
-def _spans(source: Source, total: int, rate: int) -> list[tuple[int, int]]:
-    """For each of the source's stretches, its first frame and how many frames it has."""
-    edges = [(round(a * rate), round(b * rate)) for a, b in source.stretches(total / rate)]
-    spans = [(first, last - first) for first, last in edges]
-    check_length(source, sum(frames for _, frames in spans) / rate)
-    return spans
 
 
 def clip_times(source: Source, seconds: float, remedy: str = "Correct the times.") -> Source:
@@ -141,7 +139,7 @@ def resample(audio: np.ndarray, rate: int, new_rate: int) -> np.ndarray:
 
 def as_audio(array: ArrayLike, rate: int, new_rate: int) -> np.ndarray:
     """Check mono samples that are already in memory, and bring them to a new rate."""
-    return resample(_from_array(array, rate, Source(Path("the array"))), rate, new_rate)
+    return resample(_from_array(array, rate, ARRAY), rate, new_rate)
 
 
 def _from_array(array: ArrayLike, rate: int, part: Source) -> np.ndarray:

@@ -6,52 +6,48 @@ that the later stages read.
 
 import os
 from collections import defaultdict
-from dataclasses import dataclass
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
 import polars as pl
 
-from spkver.data.checking import CHANNEL_REMEDY, Entry, check_audio
-from spkver.data.datadir import Utterance, write_data_dir
-from spkver.data.problems import Place, Problems
+from spkver.data.checking import CHANNEL_REMEDY, check_audio
+from spkver.data.datadir import write_data_dir
+from spkver.data.duplicates import Fingerprints
+from spkver.data.folders import scan, unlabelled_entries
+from spkver.data.leaks import Leak, find_leaks, record_leaks
+from spkver.data.marks import find_marks
+from spkver.data.problems import Problems
+from spkver.data.splits import Split, check_trials, list_split
 from spkver.data.tables import FORMS, read_entries
-from spkver.data.trials import read_trials, repeated_trials, write_trials
+from spkver.data.trials import write_trials
+from spkver.data.utterance import Entry, Utterance
 from spkver.errors import SpkverError
 
 SPLITS = ("dev", "eval")
 
 
-@dataclass(frozen=True)
-class Split:
-    """`trials` holds each readable list, as `read_trials` gives it, under its file's path."""
-
-    enroll: list[Entry]
-    test: list[Entry]
-    trials: dict[Path, pl.DataFrame]
-
-    def all_trials(self) -> pl.DataFrame:
-        """The lists one after another: model, test, target, line and file."""
-        return pl.concat(
-            frame.select("model", "test", "target", "line", file=pl.lit(number, pl.UInt16))
-            for number, frame in enumerate(self.trials.values())
-        )
-
-    def place(self, file: int, line: int) -> Place:
-        return Place(list(self.trials)[file], line)
-
-
-def prepare_corpus(corpus: Path, out: Path, allow_commands: bool = False) -> list[Path]:
+def prepare_corpus(corpus: Path | str, out: Path | str, allow_commands: bool = False) -> list[Path]:
     """Check a prepared corpus and write it to `out`. Return the paths that it was made from."""
-    problems = Problems()
+    corpus, problems = Path(corpus), Problems()
     train, splits = read_corpus(corpus, problems, allow_commands)
-    folders = [
-        corpus / "train",
-        *(corpus / s / part for s in SPLITS for part in ("enroll", "test")),
-    ]
-    tables = [folder / name for folder in folders for name in FORMS]
-    tables += [corpus / split / "trials" for split in SPLITS]
-    return [path.absolute() for path in tables] + write_corpus(out, train, splits, problems)
+    unlabelled = read_unlabelled(corpus, problems, allow_commands)
+    audio = write_corpus(Path(out), train, splits, problems, unlabelled=unlabelled)
+    return [path.absolute() for path in _tables(corpus)] + audio
+
+
+def _tables(corpus: Path) -> list[Path]:
+    """All that describes a prepared corpus, including what might be added to it."""
+    folders = [corpus / "train", corpus / "unlabelled"]
+    paths = [corpus / "unlabelled"]
+    if paths[0].is_dir() and not (paths[0] / "wav.scp").exists():
+        paths += scan(paths[0]).folders
+    for split in (corpus / name for name in SPLITS):
+        folders += [split / "enroll", split / "test"]
+        marks = [split / "enroll" / name for name in ("rttm", "diarization.tsv")]
+        paths += [split / "trials", *marks, *find_marks(split / "enroll")]
+    return paths + [folder / name for folder in folders for name in FORMS]
 
 
 def read_corpus(
@@ -70,19 +66,13 @@ def read_corpus(
     return train, splits
 
 
-def list_split(folder: Path, problems: Problems, allow_commands: bool = False) -> Split:
-    """What a folder with enroll/, test/ and trials lists, with the audio still unchecked."""
-    enroll = read_entries(folder / "enroll", problems, allow_commands)
-    test = read_entries(folder / "test", problems, allow_commands)
-    return Split(enroll, test, read_lists([folder / "trials"], problems))
-
-
-def read_lists(paths: list[Path], problems: Problems) -> dict[Path, pl.DataFrame]:
-    lists = {}
-    for path in paths:
-        with problems.at(Place(path)):
-            lists[path] = read_trials(path)
-    return lists
+def read_unlabelled(corpus: Path, problems: Problems, allow_commands: bool = False) -> list[Entry]:
+    """What a prepared corpus's unlabelled/ holds. Each utterance is its own speaker."""
+    folder = corpus / "unlabelled"
+    if not (folder / "wav.scp").exists():
+        return unlabelled_entries(scan(folder).audio, problems) if folder.is_dir() else []
+    entries = read_entries(folder, problems, allow_commands, need_speakers=False)
+    return [entry._replace(speaker=entry.id) for entry in entries]
 
 
 def write_corpus(
@@ -91,13 +81,18 @@ def write_corpus(
     splits: dict[str, Split],
     problems: Problems,
     channel_remedy: str = CHANNEL_REMEDY,
+    unlabelled: Sequence[Entry] = (),
 ) -> list[Path]:
-    """Check everything, and write it unless there are problems. Return the audio files."""
-    parts = check_corpus(train, splits, problems, channel_remedy)
+    """Check everything, and write it unless there are problems. Return the audio files.
+
+    Leaks do not stop it. They are logged, and listed in `leaks.json`.
+    """
+    parts, leaks = check_corpus(train, splits, problems, channel_remedy, unlabelled)
     for name, utterances in parts.items():
         write_data_dir(out / name, utterances)
     for name, split in splits.items():
         write_trials(out / name / "trials", split.all_trials())
+    record_leaks(out, leaks)
     sources = (utterance.source for part in parts.values() for utterance in part)
     return list(dict.fromkeys(file for source in sources for file in source.files()))
 
@@ -107,43 +102,22 @@ def check_corpus(
     splits: dict[str, Split],
     problems: Problems,
     channel_remedy: str = CHANNEL_REMEDY,
-) -> dict[str, list[Utterance]]:
-    """The utterances of train, dev/enroll and so on. Raises these and any earlier problems."""
-    listed = {"train": train}
+    unlabelled: Sequence[Entry] = (),
+) -> tuple[dict[str, list[Utterance]], list[Leak]]:
+    """The utterances of train, dev/enroll and so on, and the leaks. Raises any problems."""
+    listed = {"train": train} | ({"unlabelled": list(unlabelled)} if unlabelled else {})
     for name, split in splits.items():
         listed |= {f"{name}/enroll": split.enroll, f"{name}/test": split.test}
         check_trials(split, problems)
     if "dev" in splits and splits["dev"].trials and splits["eval"].trials:
         _check_disjoint(splits["dev"], splits["eval"], problems)
-    parts = {name: check_audio(part, problems, channel_remedy) for name, part in listed.items()}
+    fingerprints, parts = Fingerprints(), {}
+    # What comes first is searched most thoroughly for leaks, and tests are the shortest.
+    for name in sorted(listed, key=lambda name: name.endswith("/test")):
+        parts[name] = check_audio(listed[name], problems, channel_remedy, fingerprints.add)
     problems.raise_any()
-    return parts
-
-
-def check_trials(split: Split, problems: Problems) -> None:
-    """Every trial must name a known model and test, and be listed once."""
-    for path, trials in split.trials.items():
-        _check_ids(path, trials, split, problems)
-    if split.trials:
-        for message in repeated_trials(split.all_trials(), " or ".join(map(str, split.trials))):
-            problems.add(split.place(0, 0), message)
-
-
-def _check_ids(path: Path, trials: pl.DataFrame, split: Split, problems: Problems) -> None:
-    known = {
-        "model": ({entry.speaker for entry in split.enroll} - {""}, "enrolled speakers"),
-        "test": ({entry.id for entry in split.test}, "test utterances"),
-    }
-    for column, (ids, among) in known.items():
-        if not ids:  # their table is unreadable, which has been said
-            continue
-        unknown, example = trials.filter(~pl.col(column).is_in(list(ids))), min(ids)
-        for name, line, count in unknown.group_by(column).agg(pl.min("line"), pl.len()).rows():
-            problems.add(
-                Place(path, line),
-                f"unknown {column} '{name}' (in {count} of the trials): it is not among the "
-                f"{among}, such as '{example}'. Add it to them, or remove its trials.",
-            )
+    parts = {name: parts[name] for name in listed}
+    return parts, find_leaks(parts, splits, fingerprints)
 
 
 def _check_disjoint(dev: Split, evaluation: Split, problems: Problems) -> None:
@@ -156,8 +130,9 @@ def _check_disjoint(dev: Split, evaluation: Split, problems: Problems) -> None:
         audio = defaultdict(set)
         for entry in entries:
             if source := entry.source:
-                piece = source.command or real_path(source.path), source.channel or 1, source.start
-                audio[entry.speaker if column == "model" else entry.id].add((*piece, source.end))
+                recording = source.command or real_path(source.path), source.offset
+                piece = recording, source.channel or 1, tuple(source.stretches())
+                audio[entry.speaker if column == "model" else entry.id].add(piece)
         codes = {k: numbers.setdefault(frozenset(v), len(numbers)) for k, v in audio.items()}
         return pl.col(column).replace_strict(codes, default=None, return_dtype=pl.UInt32)
 

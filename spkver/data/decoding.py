@@ -10,7 +10,7 @@ import threading
 import weakref
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -42,6 +42,9 @@ class InPlace(soundfile.SoundFile):
     """A recording that libsndfile reads from where it is."""
 
     _next_frame = 0
+    # soundfile searches its tables for these each time.
+    format = cached_property(soundfile.SoundFile.format.fget)
+    subtype = cached_property(soundfile.SoundFile.subtype.fget)
 
     def seekable(self) -> bool:
         """Deny it, or soundfile seeks after each read, which is slow. `seek` still works."""
@@ -51,8 +54,7 @@ class InPlace(soundfile.SoundFile):
         return super().seekable()
 
     def is_compressed(self) -> bool:
-        in_memory = not isinstance(self.name, bytes)
-        return in_memory or self.format == "FLAC" or not self.subtype.startswith(UNCOMPRESSED)
+        return self.format == "FLAC" or not self.subtype.startswith(UNCOMPRESSED)
 
     def stretch(self, source: Source, first: int, frames: int) -> Iterator[np.ndarray]:
         """Float32 blocks of shape (frames, channels)."""
@@ -94,7 +96,7 @@ class Decoded:
                 )
 
     def is_compressed(self) -> bool:
-        return True
+        return False  # any more
 
     def stretch(self, source: Source, first: int, frames: int) -> Iterator[np.ndarray]:
         """Float32 blocks of shape (frames, channels)."""
@@ -106,8 +108,11 @@ class Decoded:
             yield np.frombuffer(data, np.float32).reshape(-1, self.channels).copy()
 
 
+OpenAudio = InPlace | Decoded
+
+
 @contextmanager
-def open_audio(source: Source) -> Iterator[InPlace | Decoded]:
+def open_audio(source: Source) -> Iterator[OpenAudio]:
     """The whole recording behind a source. Any fault in it becomes a SpkverError."""
     try:
         content = read_content(source)
@@ -131,13 +136,18 @@ def open_audio(source: Source) -> Iterator[InPlace | Decoded]:
 
 
 def probe(source: Source) -> Header:
-    """Check the audio behind a source, reading as little as will show that it is whole."""
+    """Check the audio behind a source, and give its length and channels."""
     with open_audio(source) as file:
-        if isinstance(file, InPlace) and (file.format == "FLAC" or file.holds_floats()):
-            first = 0 if file.holds_floats() else max(file.frames - FLAC_TAIL_FRAMES, 0)
-            for _ in file.stretch(source, first, file.frames - first):
-                pass
+        check_whole(source, file)
         return Header(file.frames / file.samplerate, file.channels)
+
+
+def check_whole(source: Source, file: OpenAudio) -> None:
+    """Read as little as will show that the samples are all there, and are numbers."""
+    if isinstance(file, InPlace) and (file.format == "FLAC" or file.holds_floats()):
+        first = 0 if file.holds_floats() else max(file.frames - FLAC_TAIL_FRAMES, 0)
+        for _ in file.stretch(source, first, file.frames - first):
+            pass
 
 
 def _open_in_place(source: Source, content: Content) -> InPlace | None:
@@ -178,7 +188,7 @@ def _check_finite(source: Source, block: np.ndarray) -> None:
         raise SpkverError(f"{source}: has NaN or infinite samples. Export the audio again.")
 
 
-def _check_header(source: Source, file: InPlace | Decoded) -> None:
+def _check_header(source: Source, file: OpenAudio) -> None:
     if not file.frames:
         raise SpkverError(f"{source}: empty, a header with no samples. Leave it out.")
     if not LOWEST_RATE <= file.samplerate <= HIGHEST_RATE:

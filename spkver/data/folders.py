@@ -10,10 +10,11 @@ from urllib.parse import quote
 
 import numpy as np
 
-from spkver.data.corpus import Split
+from spkver.data.decoding import probe
 from spkver.data.problems import Place, Problems
-from spkver.data.protocol import Side, make_trials, split_speakers
+from spkver.data.protocol import Rotation, Side, make_trials, split_speakers
 from spkver.data.source import Source
+from spkver.data.splits import Split
 from spkver.data.tables import parse_sex, read_table
 from spkver.data.utterance import Entry
 from spkver.errors import SpkverError
@@ -92,8 +93,24 @@ def folder_entries(
     return entries
 
 
+def unlabelled_entries(files: list[Path], problems: Problems) -> list[Entry]:
+    """Each channel of each file, as a speaker of its own."""
+    entries = []
+    for number, file in enumerate(files):
+        with problems.at(Place(file)):
+            for channel in range(1, probe(Source(file)).channels + 1):
+                name = f"{as_id(file.stem)}-{number}-{channel}"
+                entries.append(Entry(name, name, Source(file, channel), Place(file)))
+    return entries
+
+
 def divide(
-    entries: list[Entry], origin: Path, enroll_sessions: int, impostors: int, seed: int
+    entries: list[Entry],
+    origin: Path,
+    enroll_sessions: int,
+    impostors: int,
+    seed: int,
+    rotation: Rotation | None = None,
 ) -> tuple[list[Entry], dict[str, Split]]:
     """Speaker-disjoint training data and splits, with a model for each tested speaker.
 
@@ -102,7 +119,8 @@ def divide(
     rng, by_speaker = np.random.default_rng(seed), _group(entries, lambda entry: entry.speaker)
     sessions = {speaker: _sessions(own) for speaker, own in by_speaker.items()}
     sexes = {speaker: own[0].sex for speaker, own in by_speaker.items()}
-    split_of = split_speakers(sexes, [s for s in sessions if len(sessions[s]) > 1], rng)
+    testable = [speaker for speaker, own in sessions.items() if len(own) > 1]
+    split_of = split_speakers(sexes, testable, rng, rotation)
     splits = {}
     for name in sorted(set(split_of.values()) - {"train"}):
         speakers = [speaker for speaker in sessions if split_of[speaker] == name]

@@ -50,7 +50,9 @@ def apply_marks(entries: list[Entry], files: list[Path], problems: Problems) -> 
     by_name = defaultdict(list)
     for file in files:
         with problems.at(Place(file)):
-            for mark in _read_marks(file):
+            if not (marks := list(_read_marks(file))):
+                raise SpkverError(f"{file}: there are no marks in it. Add them, or delete it.")
+            for mark in marks:
                 by_name[AUDIO_SUFFIX.sub("", mark.recording)].append(mark)
     if not by_name:
         return entries
@@ -131,6 +133,7 @@ def _on_channel(marks: list[Mark], source: Source) -> list[Mark]:
 def _read_marks(path: Path) -> Iterator[Mark]:
     is_rttm = path.name.lower().endswith("rttm")
     columns = ["segmentid", "speaker_type", "start", "end"]
+    has_begun = False
     for place, line in read_lines(path):
         if is_rttm:
             kind, *fields = line.split()
@@ -141,8 +144,9 @@ def _read_marks(path: Path) -> Iterator[Mark]:
             headings = [field.lower() for field in fields]
             if set(columns) <= set(headings):
                 columns = headings
-            else:
+            elif len(fields) > 1 or has_begun:  # a title may come before the table
                 yield _table_mark(dict(zip(columns, fields, strict=False)), place)
+            has_begun = has_begun or len(fields) > 1
 
 
 def _table_fields(line: str) -> list[str]:

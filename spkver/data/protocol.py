@@ -22,12 +22,23 @@ class Side(NamedTuple):
     sex: str = ""
 
 
+class Rotation(NamedTuple):
+    """Which of `total` groups of speakers is tested, counted from 1."""
+
+    number: int
+    total: int
+
+
 def split_speakers(
-    sexes: Mapping[str, str], testable: Collection[str], rng: np.random.Generator
+    sexes: Mapping[str, str],
+    testable: Collection[str],
+    rng: np.random.Generator,
+    rotation: Rotation | None = None,
 ) -> dict[str, str]:
     """Each speaker's split. Those with several sessions are `testable`; the others train.
 
-    Testable speakers are dealt out evenly, sex by sex. If they are few, there is no dev.
+    Testable speakers are dealt out evenly, sex by sex. If they are few, there is no dev. Over all
+    the rotations, each testable speaker is in eval exactly once.
     """
     if len(testable) < 2 or len(sexes) < 3:
         raise SpkverError(
@@ -35,11 +46,28 @@ def split_speakers(
             "An experiment needs at least two such speakers to test, and another to train on."
         )
     shuffled = sorted(rng.permutation(sorted(testable)).tolist(), key=sexes.__getitem__)
+    if rotation:
+        return dict.fromkeys(sexes, "train") | _rotated(shuffled, rotation)
     order = ["eval", "train", "dev"] if len(shuffled) >= FEWEST_FOR_DEV else ["eval", "train"]
     dealt = dict(zip(shuffled, cycle(order), strict=False)) | dict.fromkeys(shuffled[:2], "eval")
     if len(shuffled) == len(sexes) and "train" not in dealt.values():
         dealt[shuffled[-1]] = "train"
     return dict.fromkeys(sexes, "train") | dealt
+
+
+def _rotated(speakers: list[str], rotation: Rotation) -> dict[str, str]:
+    """The speakers of eval, and if there are enough, half of the others for dev."""
+    if len(speakers) < 2 * rotation.total:
+        raise SpkverError(
+            f"Found {len(speakers)} speakers with several recordings, and {rotation.total} "
+            f"rotations need {2 * rotation.total}, to test two in each. Use fewer rotations."
+        )
+    tested = speakers[rotation.number - 1 :: rotation.total]
+    split_of = dict.fromkeys(tested, "eval")
+    others = [speaker for speaker in speakers if speaker not in split_of]
+    if len(speakers) >= FEWEST_FOR_DEV:
+        split_of |= dict.fromkeys(others[rotation.number % 2 :: 2], "dev")
+    return split_of
 
 
 def make_trials(

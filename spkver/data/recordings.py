@@ -6,9 +6,9 @@ from pathlib import Path
 import polars as pl
 
 from spkver.data.checking import CHANNEL_REMEDY, check_audio
-from spkver.data.corpus import check_trials, list_split
 from spkver.data.folders import folder_entries, scan
 from spkver.data.problems import Problems
+from spkver.data.splits import check_trials, list_split
 from spkver.data.tables import read_entries
 from spkver.data.utterance import Entry, Utterance
 from spkver.errors import SpkverError

@@ -4,7 +4,7 @@ import math
 import os
 import re
 import shlex
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from string import ascii_uppercase
 
@@ -47,6 +47,24 @@ class Source:
         marks = self.marks or ((self.start, end),)
         clipped = ((max(first, self.start), min(last, end)) for first, last in marks)
         return [(first, last) for first, last in clipped if first < last]
+
+    def spans(self, frames: int, rate: int) -> list[tuple[int, int]]:
+        """The first frame and the frame count of each stretch, in a recording of `frames`."""
+        times = self.stretches(frames / rate)
+        edges = [(round(start * rate), round(end * rate)) for start, end in times]
+        return [(first, last - first) for first, last in edges]
+
+    def excerpt(self, start: float, end: float) -> "Source":
+        """The part between two times, which count from the first sample of this source's audio."""
+        return replace(self, start=self._in_recording(start), end=self._in_recording(end))
+
+    def _in_recording(self, time: float) -> float:
+        last = self.start
+        for first, last in self.stretches():
+            if time <= last - first:
+                return first + time
+            time -= last - first
+        return last
 
     def files(self) -> list[Path]:
         """The files that the audio comes from; for a command, those that it names."""

@@ -1,3 +1,4 @@
+import re
 import tracemalloc
 
 import numpy as np
@@ -135,3 +136,13 @@ def test_arrays_are_scaled_to_full_scale_one(array):
 def test_unusable_arrays_are_refused(array, cause):
     with pytest.raises(SpkverError, match=cause):
         as_audio(array, 8000, 8000)
+
+
+def test_a_shortened_header_may_count_both_channels(shared, tmp_path):
+    original = shared / "formats/sphere/123_2ulaw_shn.sph"
+    content = original.read_bytes()
+    count = re.search(rb"sample_count -i (\d+)", content)
+    doubled = content[:1024].replace(count[0], b"sample_count -i %d" % (2 * int(count[1])))
+    (tmp_path / "old.sph").write_bytes(doubled[:1024] + content[1024:])
+    expected = load_audio(original, 8000, 2)
+    np.testing.assert_array_equal(load_audio(tmp_path / "old.sph", 8000, 2), expected)

@@ -1,6 +1,7 @@
 import shutil
 from pathlib import Path
 
+import kaldiio
 import numpy as np
 import pytest
 import soundfile
@@ -126,16 +127,22 @@ def test_a_table_in_another_encoding_is_named(folder):
         ("flac -c -d -s '/a (b); c.flac' |", Source(Path("/a (b); c.flac"))),
         ("flac --decode --stdout /x.flac |", Source(Path("/x.flac"))),
         ("flac -dcs /x.flac |", Source(Path("/x.flac"))),
+        ("ffmpeg -v 8 -i /x.m4a -f wav -acodec pcm_s16le - |", Source(Path("/x.m4a"))),
         ('"/my file.wav"', Source(Path("/my file.wav"))),
     ],
 )
-def test_plain_calls_of_sph2pipe_and_flac_need_no_program(entry, source):
+def test_plain_calls_of_sph2pipe_flac_and_ffmpeg_need_no_program(entry, source):
     assert parse_source(entry, []) == source
 
 
 @pytest.mark.parametrize(
     "entry",
-    ["flac -dcs x.flac | sox - -t wav - speed 1.1 |", "flac -dcs --skip=9 x.flac |", "|"],
+    [
+        "flac -dcs x.flac | sox - -t wav - speed 1.1 |",
+        "flac -dcs --skip=9 x.flac |",
+        "ffmpeg -i x.m4a -ac 1 -f wav - |",
+        "|",
+    ],
 )
 def test_anything_more_is_a_command(entry):
     with pytest.raises(SpkverError, match="--allow-commands"):
@@ -180,3 +187,49 @@ def test_the_reference_directory_validates_once_commands_are_allowed(shared, cli
     folder = shared / "formats/kaldi/lhotse_mini_librispeech"
     assert "wav.scp:1: " in cli("validate", folder, ok=False).stderr
     assert "valid. Utterances: 38." in cli("validate", folder, "--allow-commands").stdout
+
+
+@pytest.mark.parametrize(
+    "entry",
+    [
+        r"sub\in.sph:B",
+        r"C:\tools\SPH2PIPE.EXE -f wav -p -c 2 .\sub\in.sph |",
+        r'"C:\Program Files\sph2pipe.exe" -f wav -c 2 "sub\in.sph" |',
+    ],
+)
+def test_windows_paths_are_understood(tmp_path, entry):
+    (tmp_path / "sub").mkdir()
+    (tmp_path / "sub/in.sph").touch()
+    assert parse_source(entry, [tmp_path]) == Source(tmp_path / "sub/in.sph", 2)
+    with pytest.raises(SpkverError, match="Windows drive"):
+        parse_source(r"D:\audio\in.sph", [tmp_path])
+
+
+def test_a_wave_archive_is_read_by_offset(folder):
+    samples = np.random.default_rng(0).integers(-9000, 9000, (2, 16000), np.int16)
+    recordings = {"r1": (8000, samples[0]), "r2": (8000, samples[1])}
+    kaldiio.save_ark(str(folder / "w.ark"), recordings, scp=str(folder / "wav.scp"))
+    utterances = read_data_dir(folder)
+    np.testing.assert_array_equal(load_audio(utterances[2].source, 8000), samples[1, 4000:] / 32768)
+    write_data_dir(folder / "out", utterances)
+    assert load_utterances(folder / "out") == read_data_dir(folder / "out") == utterances
+    (folder / "w.ark").write_bytes((folder / "w.ark").read_bytes()[:-9])
+    assert "truncated" in problems(folder)[0]
+    write(folder, {"wav.scp": "r1 mono.wav\nr2 mono.wav:2\n"})
+    assert "For a channel, write :A or :B" in problems(folder)[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "seconds"),
+    [
+        ("piped-sox", [3]),
+        ("gsm-segments", [2, 3]),
+        ("g721-segments", [2, 3]),
+        ("wave-archive", [3, 2]),
+        ("windows-paths", [3, 3]),
+    ],
+)
+def test_the_awkward_reference_directories_are_read(shared, monkeypatch, name, seconds):
+    monkeypatch.chdir(shared / "formats/awkward")
+    utterances = read_data_dir(f"kaldi/{name}", allow_commands=name == "piped-sox")
+    assert [len(load_audio(u.source, 8000)) / 8000 for u in utterances] == seconds

@@ -8,7 +8,7 @@ from scipy import signal
 from spkver.channels.handset import Handset, linear_phase_filter
 from spkver.channels.mixing import add_at
 from spkver.channels.sounds import pink_noise
-from spkver.data.protocol import Side, make_trials, split_speakers
+from spkver.data.protocol import Rotation, Side, make_trials, split_speakers
 
 sides = st.lists(st.tuples(st.integers(0, 7), st.integers(0, 2)), min_size=1, max_size=20).map(
     lambda pairs: [
@@ -68,3 +68,16 @@ def test_a_handset_keeps_the_timing_and_drops_the_low_frequencies():
     assert signal.correlate(heard, speech, "same").argmax() == 8000
     hertz, power = signal.welch(heard, 8000, nperseg=512)
     assert power[(hertz > 20) & (hertz < 100)].mean() < 0.01 * power[hertz > 400].mean()
+
+
+@given(st.integers(2, 8), st.integers(0, 30))
+def test_over_the_rotations_every_speaker_is_tested_once(total, spare):
+    sexes = {f"s{n}": "mf"[n % 3 == 0] for n in range(2 * total + spare)}
+    tested = []
+    for number in range(1, total + 1):
+        split_of = split_speakers(sexes, sexes, np.random.default_rng(0), Rotation(number, total))
+        counts = Counter(split_of.values())
+        assert min(counts.values()) >= 2
+        assert ("train" in counts, "dev" in counts) == (True, len(sexes) >= 12)
+        tested += [speaker for speaker, split in split_of.items() if split == "eval"]
+    assert sorted(tested) == sorted(sexes)

@@ -59,3 +59,17 @@ def test_too_few_speakers_and_stray_files_are_explained(record, run_recipe, tmp_
     message = run_recipe("kaldi", "--corpus", tmp_path / "corpus", ok=False).stderr
     assert "stray.wav: belongs to no speaker" in message
     assert "at least two such speakers" in message
+
+
+def test_rotations_test_everyone_and_the_seed_changes_no_split(record, run_recipe, tmp_path):
+    for number in range(6):
+        for name in "ab":
+            record(tmp_path / f"corpus/s{number}/{name}.wav", number, seconds=1)
+    tested = []
+    for rotation in (1, 2):
+        settings = ["protocol.rotations=2", f"protocol.rotation={rotation}", f"seed={rotation}"]
+        run_recipe("kaldi", "--corpus", tmp_path / "corpus", *STAGE_0, settings=settings)
+        tested += speakers(tmp_path, "eval/enroll")
+    assert sorted(tested) == [f"s{number}" for number in range(6)]
+    settings = ["protocol.rotations=2", "protocol.rotation=3"]
+    assert "at least 3" in run_recipe("kaldi", *STAGE_0, settings=settings, ok=False).stderr

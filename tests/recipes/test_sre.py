@@ -105,3 +105,23 @@ def test_the_tsv_generation_is_submitted_without_a_key(record, run_recipe, tmp_p
     result = evaluate_files(tmp_path / "exp/submission/eval.tsv", key, DEFAULT_COST)
     assert result["targets"] == 6
     assert result["eer"] < 0.3
+    assert len(load_utterances(tmp_path / "exp/data/unlabelled")) == 6
+
+
+@pytest.mark.parametrize("named", [[], ["sre.enroll=*model_key.tsv"]])
+def test_the_sre24_layout_with_other_tracks_and_marks(record, run_recipe, table, tmp_path, named):
+    root, header = tmp_path / "sre24", "modelid\tsegmentid"
+    for n in range(2):
+        for name in (f"data/enrollment/e{n}.sph", f"data/test/t{n}.flac"):
+            record(root / name, n)
+    record(root / "background/other.sph", 9)
+    write(root / "docs/sre24_enrollment_dev_model_key.tsv", [header, "m0\te0.sph", "m1\te1.sph"])
+    write(root / "docs/sre24_audio_dev_trials.tsv", [header, "m0\tt0.flac", "m1\tt0.flac"])
+    write(root / "docs/sre24_visual_dev_trials.tsv", ["imageid\tsegmentid", "a.jpg\tv.mp4"])
+    marks = ["segmentid\tspeaker_type\tstart\tend", "e1.sph\ttarget\t0.5\t1.25"]
+    write(root / "docs/sre24_dev_enrollment_diarization.tsv", marks)
+    run_recipe(
+        "sre", "--corpus", root, "--stop-stage", 0, settings=["sre.train=background", *named]
+    )
+    assert table("data/eval/trials") == [["m0", "t0"], ["m1", "t0"]]
+    assert [u.seconds for u in load_utterances(tmp_path / "exp/data/eval/enroll")] == [2, 0.75]

@@ -3,6 +3,7 @@ from itertools import product
 import pytest
 from spkver_recipes.voxceleb.tree import VoxCelebTree
 
+from spkver import SpkverError
 from spkver.data.datadir import load_utterances
 from spkver.data.problems import Problems
 
@@ -46,14 +47,45 @@ def test_a_listed_file_that_is_absent_is_named_by_line(corpus, run_recipe, tmp_p
     assert "list.txt:2: there is no id19999/z/00001.wav" in message
 
 
-def test_m4a_goes_through_ffmpeg_only_when_commands_are_allowed(tmp_path):
-    file = tmp_path / "it's aac/id1/v/00001.m4a"
-    file.parent.mkdir(parents=True)
-    file.touch()
-    (tmp_path / "list.txt").write_text("1 id1/v/00001.wav id1/v/00001.wav\n")
-    for allowed in (False, True):
-        problems = Problems()
-        split = VoxCelebTree(tmp_path, allowed, problems).read_split(tmp_path / "list.txt")
-        assert bool(problems) != allowed
-    assert split.test[0].source.command.startswith("ffmpeg ")
-    assert split.test[0].source.files() == [file]
+def listed(root, files, trial):
+    """The files that a one-line list tests, and the speakers left to train on."""
+    for name in files:
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).touch()
+    (root / "list.txt").write_text(f"1 {trial} {trial}\n")
+    problems = Problems()
+    tree = VoxCelebTree(root, problems)
+    split = tree.read_split(root / "list.txt")
+    others = tree.other_speakers(split, 9)
+    problems.raise_any()
+    return split.test[0].source.path.relative_to(root).as_posix(), sorted(others)
+
+
+NOISE = [
+    "musan/speech/librivox/c.wav",
+    "RIRS_NOISES/simulated_rirs/smallroom/Room001/d.wav",
+    "RIRS_NOISES/pointsource_noises/e.wav",
+]
+TODAY = ["wav/id10001/a_b-c_12345/00012.wav", "aac/id00002/abcdefghijk/00001.m4a"]
+FIRST = ["wav/Ann_B._Lee/a_b-c_12345_0000012.wav", "wav/Bob/abcdefghijk_0000001.wav"]
+
+
+@pytest.mark.parametrize("files", [TODAY, FIRST])
+@pytest.mark.parametrize(
+    "trial",
+    [TODAY[0].removeprefix("wav/"), FIRST[0].removeprefix("wav/"), "id10001-a_b-c_12345-00012"],
+)
+def test_any_list_works_with_any_tree_and_only_speakers_train(tmp_path, files, trial):
+    (tmp_path / "vox1_meta.csv").write_text("id10001\tAnn_B._Lee\tf\nid00002\tBob\tm\n")
+    others = [*NOISE, "esc50/audio/dog/1.wav"]
+    assert listed(tmp_path, files + others, trial) == (files[0], ["id00002"])
+
+
+def test_another_corpus_in_this_layout_keeps_its_own_names(tmp_path):
+    files = ["test/ann/v/1.wav", "dev/bob/v/1.wav"]
+    assert listed(tmp_path, files + NOISE, "ann/v/1.wav") == (files[0], ["bob"])
+
+
+def test_names_without_the_meta_file_get_advice(tmp_path):
+    with pytest.raises(SpkverError, match=r"add vox1_meta\.csv"):
+        listed(tmp_path, TODAY, FIRST[0].removeprefix("wav/"))
