@@ -12,9 +12,9 @@ import numpy as np
 
 from spkver.errors import SpkverError
 from spkver.pitch.track import PitchTrack
-from spkver.pitch.tracking import file_recording
 from spkver.plugin import Tracker
 from spkver.storage import atomic
+from spkver.system.audio import open_recording
 
 WORKER_START = 0.5
 """Seconds. Work is handed to workers only if it saves more than they take to start."""
@@ -64,7 +64,7 @@ class Job:
         return problems
 
     def _write(self, file: Path) -> None:
-        recording, rate = file_recording(file, self.channel), self.tracker.rate
+        recording, rate = open_recording(file, channel=self.channel), self.tracker.rate
         track = recording.tracked_by(self.tracker)
         with atomic(self.out / f"{file.stem}.tsv") as table:
             table.write_text(format_track(track), encoding="ascii")

@@ -1,63 +1,59 @@
-"""Any system's score file against a key, with the rules of NIST's scorers."""
+"""Measuring any system's score file, with no experiment: `spkver eval`."""
 
+import logging
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
-from functools import partial
 from pathlib import Path
 
-import numpy as np
 import polars as pl
 
-from spkver.data.trials import join_scores, nist_test_id, read_scores, read_trials
-from spkver.errors import SpkverError, suggest
+from spkver.errors import SpkverError
 from spkver.evaluation.bootstrap import FEWEST_SPEAKERS
-from spkver.evaluation.costs import Cost
+from spkver.evaluation.costs import DEFAULT_COST, Cost
 from spkver.evaluation.measure import Results, measure, with_speakers
 from spkver.evaluation.tables import TITLES, aligned, paired_cells, with_interval
+from spkver.stages.report.keyed import Keyed, column_of, read_keyed
+
+log = logging.getLogger(__name__)
 
 
 def evaluate_files(
-    scores: Path,
-    key: Path,
-    cost: Cost,
+    scores: Path | str,
+    key: Path | str,
+    cost: Cost = DEFAULT_COST,
     *,
     where: Sequence[str] = (),
     partition: Sequence[str] = (),
     intervals: bool = False,
-    against: Path | None = None,
+    against: Path | str | None = None,
     allow_extra: bool = False,
+    report: Path | str | None = None,
+    by: str | None = None,
 ) -> Results:
-    """The fields of `Metrics`, the cost, and `notes` on how the trials were chosen and weighed."""
-    with ThreadPoolExecutor(1) as pool:
-        reading = pool.submit(read_scores, scores, compact=True)
-        trials = read_trials(key, compact=True)
-    if trials["target"].has_nulls():
-        raise SpkverError(f"{key}: no labels. Give a key that marks each target and nontarget.")
-    chosen, notes = _choose(trials, key, cost, where)
-    join = partial(_scores_of, trials, key, chosen, allow_extra)
-    values = {"system": join(reading.result(), scores)}
-    if against:
-        values["baseline"] = join(read_scores(against, compact=True), against)
-    trials = trials.filter(chosen)
-    columns = [_column(trials, key, name) for name in partition]
-    columns = columns or [name for name in cost.partitions if name in trials.columns]
-    cells = None
-    if columns:
-        cells = trials.select(pl.col("line").first().over(columns)).to_series().to_numpy()
-        notes.append(f"Equalised over {len(np.unique(cells))} partitions by {', '.join(columns)}.")
-    elif cost.partitions:
-        notes.append(
-            f"Not equalised, unlike NIST's figures: the key has none of the columns "
-            f"{', '.join(cost.partitions)}. Name its own with --partition."
-        )
-    if intervals or against:
+    """The fields of `Metrics`, the cost, and `notes` on how the trials were chosen and weighed.
+
+    With `report`, that folder gets the HTML report. Its conditions are the key's column `by`.
+    """
+    if by and not report:
+        raise SpkverError("--by names the conditions of a report. Add --report DIR.")
+    files = [Path(file) for file in (scores, against) if file]
+    log.info("Reading the scores and the key")
+    keyed = read_keyed(files, Path(key), cost, where, partition, allow_extra, [by] if by else [])
+    trials, notes = _weighed(keyed, cost)
+    if intervals or against or report:
+        log.info("Finding the speakers")
         trials = with_speakers(trials)
-    baselines = {"system": "baseline"} if against else {}
-    result = measure(trials, values, cost, baselines, cells)["system"]
+    if report:
+        log.info("Making the report")
+        conditions = column_of(keyed.trials, Path(key), by) if by else None
+        _write_report(Path(report), trials, keyed, files, Path(key), conditions, cost, notes)
+        notes = [*notes, f"The report is {Path(report) / 'index.html'}."]
+    log.info("Measuring")
+    values = dict(zip(["system", "baseline"], keyed.scores, strict=False))
+    result = measure(trials, values, cost, {"system": "baseline"} if against else {})["system"]
     if against:
         result["baseline"] = str(against)
-    return result | {"cost": asdict(cost) | {"partitions": columns}, "notes": notes}
+    return result | {"cost": asdict(cost) | {"partitions": keyed.partitions}, "notes": notes}
 
 
 def describe(result: Results, cost: Cost) -> str:
@@ -69,6 +65,7 @@ def describe(result: Results, cost: Cost) -> str:
         rows = [[TITLES[metric], *paired_cells(metric, result)] for metric in paired]
         lines += [aligned([[f"Minus {result['baseline']}", "change", "p", ""], *rows]), ""]
     lines.append(f"DCF: {cost}. actDCF and Cllr read scores as natural-log likelihood ratios.")
+    lines.append(f"A trial is accepted if its score is at least {cost.threshold:.2f}.")
     if result["eer"] is None:
         lines.append("The metrics need both target and nontarget trials.")
     elif result.get("intervals"):
@@ -78,62 +75,51 @@ def describe(result: Results, cost: Cost) -> str:
     return "\n".join(lines + result["notes"])
 
 
-def _choose(
-    trials: pl.DataFrame, key: Path, cost: Cost, where: Sequence[str]
-) -> tuple[pl.Series, list[str]]:
-    """Which trials count, and a sentence for each rule that left some out."""
-    rules = {}
-    for condition in where:
-        name, equals, value = condition.partition("=")
-        if not equals:
-            raise SpkverError(f"--where takes COLUMN=VALUE, not '{condition}'.")
-        rules[f"are not {condition}"] = _equals(_column(trials, key, name), value)
-    if "is_scored" in trials.columns:
-        rules["the key marks as not scored"] = ~_equals("is_scored", "n")
-    if "source_type" in cost.partitions and "data_source" in trials.columns:
-        rules["are from video (VAST), which NIST scores apart"] = ~_equals("data_source", "vast")
-    if "phone_num_match" in cost.partitions and "phone_num_match" in trials.columns:
-        same_phone = _equals("phone_num_match", "y") & ~pl.col("target")
-        rules["are nontargets from the same phone number, as NIST does"] = ~same_phone
-    chosen, notes = pl.repeat(True, trials.height, eager=True), []
-    for reason, rule in rules.items():
-        kept = chosen & trials.select(rule).to_series()
-        if not kept.any():
-            raise SpkverError(f"{key}: no trial is left without those that {reason}.")
-        if lost := int((chosen & ~kept).sum()):
-            notes.append(f"Left out {lost:,} trials that {reason}.")
-        chosen = kept
-    return chosen, notes
+def _weighed(keyed: Keyed, cost: Cost) -> tuple[pl.DataFrame, list[str]]:
+    """The trials as `measure` takes them, and the notes with one on how they are weighed."""
+    columns = [pl.col("model", "test", "target")]
+    if not keyed.partitions:
+        missing = (
+            f"Not equalised, unlike NIST's figures: the key has none of the columns "
+            f"{', '.join(cost.partitions)}. Name its own with --partition or, for SRE16, give "
+            "the key where it lies in the release, with metadata/ beside its folder."
+        )
+        return keyed.trials.select(columns), keyed.notes + ([missing] if cost.partitions else [])
+    trials = keyed.trials.select(*columns, partition=pl.col("line").first().over(keyed.partitions))
+    count = trials["partition"].n_unique()
+    note = f"Equalised over {count} partition{'s' * (count > 1)} by {', '.join(keyed.partitions)}."
+    return trials, [*keyed.notes, note]
 
 
-def _equals(column: str, value: str) -> pl.Expr:
-    return pl.col(column).cast(pl.String).str.to_lowercase().eq_missing(value.lower())
-
-
-def _column(trials: pl.DataFrame, key: Path, name: str) -> str:
-    known = set(trials.columns) - {"line", "target"}
-    if name.lower() not in known:
-        raise SpkverError(f"{key}: there is no column '{name}'. {suggest(name, known)}")
-    return name.lower()
-
-
-def _scores_of(
+def _write_report(
+    folder: Path,
     trials: pl.DataFrame,
+    keyed: Keyed,
+    files: Sequence[Path],
     key: Path,
-    chosen: pl.Series,
-    allow_extra: bool,
-    scores: pl.DataFrame,
-    path: Path,
-) -> np.ndarray:
-    """The chosen trials' scores. The key's other trials may have scores, but need none."""
-    if "segment" in trials.columns and scores["test"][0] not in trials["test"]:
-        # Kaldi-form scores for a NIST key name the segment as they like, and often give no side.
-        tests = nist_test_id(pl.col("test").cast(pl.String))
-        if "side" in trials.columns and trials["side"].n_unique() == 1:
-            tests = nist_test_id(tests.str.replace(":[ab]$", ""), pl.lit(trials["side"][0]))
-        scores = scores.with_columns(tests.cast(pl.Categorical))
-    if not chosen.all():
-        unused = trials.filter(~chosen).join(trials.filter(chosen), ["model", "test"], "anti")
-        scores = scores.join(unused, ["model", "test"], "anti", maintain_order="left")
-    joined = join_scores(scores, trials.filter(chosen), path, key, allow_extra=allow_extra)
-    return joined["score"].to_numpy()
+    conditions: str | None,
+    cost: Cost,
+    notes: list[str],
+) -> None:
+    from spkver.stages.report.build import FILES, Facts, build_report
+    from spkver.stages.report.folders import check_free, write_files
+    from spkver.stages.report.splits import Systems, as_sex, with_descriptions
+
+    check_free(folder, FILES, "metrics.json", {"recipe": ""})
+    trials = with_descriptions(trials, key.parent)
+    described = keyed.trials.columns
+    if conditions or "condition" in described:
+        names = keyed.trials[conditions or "condition"].cast(pl.String).fill_null("")
+        trials = trials.with_columns(condition=names)
+    for column in {"sex", "gender"}.intersection(described):
+        trials = trials.with_columns(keyed.trials.select(sex=as_sex(pl.col(column).cast(str))))
+    stems = [file.stem for file in files]
+    main, *others = stems if len(set(stems)) == len(stems) else ["system", "baseline"]
+    for name, values in zip([main, *others], keyed.scores, strict=True):
+        trials = trials.with_columns(pl.Series(f"score:{name}", values))
+    systems = Systems(main, [*others, main], dict(zip([main], others, strict=False)))
+    if keyed.partitions:
+        notes = [*notes, "The plots pool the trials, and are not equalised."]
+    description = f"The scores are {' and '.join(map(str, files))}, and the key is {key}."
+    facts = Facts(main, description, notes=notes)
+    write_files(folder, build_report({"eval": trials}, systems, cost, facts))
