@@ -68,7 +68,7 @@ def apply_marks(entries: list[Entry], files: list[Path], problems: Problems) -> 
         marked.append(entry)
     if unused:
         name, (mark, *_) = next(iter(unused.items()))
-        message = f"'{name}' is not an enrolment ({len(unused)} such names in the marks)."
+        message = f"'{name}' is not an enrolment, one of {len(unused)} unknown in the marks."
         if len(unused) == len(by_name) and entries:
             problems.add(mark.place, f"{message} Use their ids, such as '{entries[0].id}'.")
         else:

@@ -108,7 +108,7 @@ def test_the_tsv_generation_is_submitted_without_a_key(record, run_recipe, tmp_p
     assert len(load_utterances(tmp_path / "exp/data/unlabelled")) == 6
 
 
-@pytest.mark.parametrize("named", [[], ["sre.enroll=*model_key.tsv"]])
+@pytest.mark.parametrize("named", [[], ["sre.enroll=sre24*model_key.tsv"]])
 def test_the_sre24_layout_with_other_tracks_and_marks(record, run_recipe, table, tmp_path, named):
     root, header = tmp_path / "sre24", "modelid\tsegmentid"
     for n in range(2):
