@@ -41,8 +41,6 @@ COPIES = {
     "inverted floats": lambda x: (-7 * x, RATE, "WAV", "FLOAT"),
     "excerpt": lambda x: (x[9999:31111], RATE, "WAV", "PCM_16"),
     "after silence": lambda x: (np.r_[np.zeros(4321), x], RATE, "WAV", "PCM_16"),
-    "resampled": lambda x: (soxr.resample(x, RATE, 22050), 22050, "WAV", "PCM_16"),
-    "mp3": lambda x: (x, RATE, "MP3", "MPEG_LAYER_III"),
 }
 
 
@@ -62,6 +60,16 @@ def test_training_audio_is_found_in_eval_by_its_content(corpus, caplog, change):
     assert "test21-0.wav matches" in leak["message"]
     assert "rain3-1.wav" in leak["message"]
     assert [(r.name, r.message) for r in caplog.records] == [("spkver.data", leak["message"])]
+
+
+@pytest.mark.parametrize(("rate", "form"), [(44100, "WAV"), (8000, "MP3")])
+def test_real_speech_is_found_after_resampling_or_lossy_coding(corpus, shared, rate, form):
+    speech = shutil.copy(
+        shared / "formats/awkward/audio/reference.wav", corpus / "train/rain3-1.wav"
+    )
+    copy = soxr.resample(read(speech), RATE, rate)
+    soundfile.write(corpus / "eval/test/test21-0.wav", copy, rate, format=form)
+    assert summary(corpus) == [("audio-in-training", ["eval"], 1)]
 
 
 def test_a_copy_is_found_past_the_allowance_and_when_it_is_very_short(corpus, monkeypatch):
