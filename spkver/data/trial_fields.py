@@ -82,6 +82,6 @@ def _data_lines(path: Path, block: pl.DataFrame, layout: Layout) -> pl.DataFrame
     if wrong.height:
         raise SpkverError(
             f"{path}:{wrong['line'][0]}: expected the {len(layout.columns)} fields "
-            f"'{' '.join(layout.columns)}', as on the other lines. Correct or remove this line."
+            f"'{' '.join(layout.columns)}', none of them empty. Correct or remove this line."
         )
     return block.drop(SURPLUS)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import polars as pl
 
 AUDIO_ENDING = r"(?i)\.(sph|flac|wav|m4a|mp3|mp4|ogg|opus|jpg)$"
+Rule = Callable[[pl.Expr], pl.Expr]
 
 
 def nist_test_id(segment: pl.Expr, side: pl.Expr | None = None) -> pl.Expr:
@@ -23,13 +24,12 @@ def spelt_as(scores: pl.DataFrame, key: pl.DataFrame) -> pl.DataFrame:
             # An id that both files have needs no other spelling.
             common = given.filter(given.is_in(wanted.implode())).implode()
             given, wanted = (ids.filter(~ids.is_in(common)) for ids in (given, wanted))
-            pairs = max((_pairs(given, wanted, *rules) for rules in SPELLINGS), key=len)
+            # The rules for NIST's segments drop folders, which in a key are part of the id.
+            spellings = [PATHS] if wanted.str.contains("/").any() else [PATHS, *SEGMENTS]
+            pairs = max((_pairs(given, wanted, *rules) for rules in spellings), key=len)
             ids = pl.col(column).cast(pl.String).replace(pairs["given"], pairs["wanted"])
             scores = scores.with_columns(ids.cast(scores[column].dtype))
     return scores
-
-
-Rule = Callable[[pl.Expr], pl.Expr]
 
 
 def _pairs(given: pl.Series, wanted: pl.Series, ours: Rule, theirs: Rule) -> pl.DataFrame:
@@ -56,8 +56,9 @@ def _without_side(ids: pl.Expr) -> pl.Expr:
     return nist_test_id(ids).str.replace(":[ab]$", "")
 
 
-SPELLINGS: list[tuple[Rule, Rule]] = [
-    (_flat_path, _flat_path),
+PATHS: tuple[Rule, Rule] = (_flat_path, _flat_path)
+"""A rule for the ids of the scores, and one for those of the key."""
+SEGMENTS: list[tuple[Rule, Rule]] = [
     (_with_side, _with_side),
     # Only one file may lack the side, so that side A is never taken for side B.
     (nist_test_id, _without_side),

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import median_high
 
 from spkver.data import trial_forms as forms
 from spkver.data.trial_forms import Form, column_name, fits, matches
@@ -38,10 +39,10 @@ class _Reading:
 
     layout: Layout
     form: Form
-    rows: list[list[str]]
+    rows: Rows
 
     def fitting(self) -> int:
-        return sum(fits(row, self.form) for row in self.rows)
+        return sum(fits(row, self.form) for row in self.rows.values())
 
 
 def detect_layout(path: Path, head: Sequence[str], scores: bool) -> Layout:
@@ -63,9 +64,10 @@ def detect_layout(path: Path, head: Sequence[str], scores: bool) -> Layout:
     readings = [each for sep in in_order for each in _readings(data, sep, skip, scores)]
     best = max(readings, key=_merit, default=None)
     if best is None or 2 * best.fitting() < len(best.rows):
-        number, line = next(iter(data.items()))
+        unfit = [n for n, row in best.rows.items() if not fits(row, best.form)] if best else []
+        number = min(unfit or data)
         raise SpkverError(
-            f"{path}:{number}: cannot read {line.strip()[:80]!r}. Expected "
+            f"{path}:{number}: cannot read {data[number].strip()[:80]!r}. Expected "
             f"{forms.EXPECTED[scores]}, or a header line that names the columns."
         )
     _refuse_ambiguity(path, best)
@@ -84,8 +86,10 @@ def _named_layout(
                 names = ["model" if matches("image[ _]?id", name) else name for name in names]
             if "model" not in names or not {"test", "segment"} & set(names):
                 continue
-            below = [_split(text, separator, quoted) for n, text in data.items() if n > number]
-            if _have_row_names(below, len(names) + 1):  # R leaves out their heading.
+            texts = [text for n, text in data.items() if n > number]
+            below = [_split(text, separator, quoted) for text in texts]
+            in_quotes = all(text.startswith('"') for text in texts)
+            if _have_row_names(below, len(names) + 1, in_quotes):  # R gives them no heading.
                 names = [ROW_NAME, *names]
             names = _usable(names)
             if len(names) > MOST_COLUMNS:
@@ -103,7 +107,8 @@ def _readings(lines: Lines, separator: str, skip: int, scores: bool) -> Iterator
     """The lines in each form that has the right width, with and without row names before it."""
     quoted = _is_quoted(lines, separator)
     rows = {n: _split(line, separator, quoted) for n, line in lines.items()}
-    margin = min(next((i for i, field in enumerate(row) if field), 0) for row in rows.values())
+    # A spreadsheet's table need not start in its first column.
+    margin = median_high(next((i for i, k in enumerate(row) if k), 0) for row in rows.values())
     rows = {n: _without_empty_end(row[margin:]) for n, row in rows.items()}
     # Of two widths that are as common, the later is taken: a title or header comes first.
     widths = Counter(len(row) for row in reversed(rows.values()))
@@ -114,9 +119,9 @@ def _readings(lines: Lines, separator: str, skip: int, scores: bool) -> Iterator
         numbered = [{ROW_NAME: forms.ANY} | form for form in forms_of(width - 1)]
         for form in forms_of(width) + numbered:
             header = _header_line(rows, form)
-            body = [row for n, row in rows.items() if n > header]
+            body = {n: row for n, row in rows.items() if n > header}
             # Without a header, a number before two ids is more likely a model or a label.
-            plausible = (header or width > 3) and _have_row_names(body, width)
+            plausible = (header or width > 3) and _have_row_names([*body.values()], width)
             if body and (ROW_NAME not in form or plausible):
                 columns = _usable([""] * margin + list(form))
                 yield _Reading(Layout(separator, quoted, columns, max(header, skip)), form, body)
@@ -164,16 +169,16 @@ def _are_numbered(fields: list[str], stem: str) -> bool:
     return fields == [f"{first['stem']}{int(first['start']) + n}" for n in range(len(fields))]
 
 
-def _have_row_names(rows: list[list[str]], width: int) -> bool:
-    """Whether the rows are `width` wide and each starts with a number of its own."""
+def _have_row_names(rows: list[list[str]], width: int, words: bool = False) -> bool:
+    """Whether the rows are `width` wide and each starts with its own number, or word if allowed."""
     firsts = [row[0] for row in rows if len(row) == width and row[-1]]
-    numbered = all(first.isdigit() for first in firsts) and len(set(firsts)) == len(firsts)
-    return numbered and 2 * len(firsts) > len(rows)
+    named = words or all(first.isdigit() for first in firsts)
+    return named and len(set(firsts)) == len(firsts) and 2 * len(firsts) > len(rows)
 
 
 def _refuse_ambiguity(path: Path, reading: _Reading) -> None:
     """Refuse a file in which another column could just as well be the label."""
-    rows = [row for row in reading.rows if fits(row, reading.form)]
+    rows = [row for row in reading.rows.values() if fits(row, reading.form)]
     flags = {
         name
         for name, fields in zip(reading.form, zip(*rows, strict=True), strict=True)

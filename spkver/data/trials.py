@@ -59,7 +59,8 @@ def write_scores(path: Path | str, frame: pl.DataFrame) -> None:
 
 def repeated_trials(frame: pl.DataFrame, name: Path | str) -> list[str]:
     """A message for the trials that are listed twice, and one for those that contradict."""
-    (codes,) = _codes(frame)
+    ids = frame.select(_ids())
+    codes = _codes(ids, _code_limit(ids))
     ordered = np.sort(codes)
     if not (repeated := ordered[1:][ordered[1:] == ordered[:-1]]).size:
         return []
@@ -84,34 +85,61 @@ def join_scores(
     allow_extra: bool = False,
 ) -> pl.DataFrame:
     """The key's rows, in order, with a `score` column. One error names all that does not match."""
-    scores = spelt_as(scores, key)
-    nan = scores.filter(pl.col("score").is_nan())
-    problems = _name(nan, scores_name, "NaN-scored", "Give each a number.")
-    (wanted, key_rows), (given, score_rows) = map(_sort, _codes(key, scores))
-    if not np.array_equal(wanted, given) or (wanted[1:] == wanted[:-1]).any():
-        problems += repeated_trials(key, key_name) + repeated_trials(scores, scores_name)
-        found = np.searchsorted(given, wanted).clip(max=len(given) - 1)
-        missing = key[np.sort(key_rows[given[found] != wanted])]
-        problems += _name(missing, key_name, "missing", f"Add their scores to {scores_name}.")
-        if not allow_extra:
-            extra = wanted.take(np.searchsorted(wanted, given), mode="clip") != given
-            remedy = f"They are not in {key_name}. Remove them, or pass --allow-extra."
-            problems += _name(scores[np.sort(score_rows[extra])], scores_name, "extra", remedy)
-        score_rows = score_rows[found]
-    if problems:
-        raise SpkverError("\n".join(problems))
-    values = np.empty(key.height)
-    values[key_rows] = scores["score"].to_numpy()[score_rows]
+    values = Joiner(key, key_name).scores_of(scores, scores_name, allow_extra=allow_extra)
     return key.with_columns(score=values)
 
 
-def _codes(*frames: pl.DataFrame) -> list[np.ndarray]:
-    """For each frame, an integer for each (model, test), comparable between the frames."""
-    ids = [frame.select(pl.col("model", "test").cast(pl.Categorical)) for frame in frames]
-    tests = [frame["test"].to_physical().to_numpy() for frame in ids]
-    size = max(int(numbers.max(initial=0)) for numbers in tests) + 1
-    codes = [frame["model"].to_physical().to_numpy() * np.int64(size) for frame in ids]
-    return [np.add(code, numbers, out=code) for code, numbers in zip(codes, tests, strict=True)]
+class Joiner:
+    """Finds the scores of one key's trials in any number of files, and sorts the key only once."""
+
+    def __init__(self, key: pl.DataFrame, name: Path | str = "key") -> None:
+        self.key, self.name = key.with_columns(_ids()), name
+        self.limit = _code_limit(self.key)
+        self.codes, self.rows = _sort(_codes(self.key, self.limit))
+        self.has_repeats = bool((self.codes[1:] == self.codes[:-1]).any())
+
+    def scores_of(
+        self, scores: pl.DataFrame, name: Path | str = "scores", *, allow_extra: bool = False
+    ) -> np.ndarray:
+        """The scores in the key's order. One error names all that does not match."""
+        scores = spelt_as(scores.with_columns(_ids()), self.key)
+        nan = scores.filter(pl.col("score").is_nan())
+        problems = _name(nan, name, "NaN-scored", "Give each a number.")
+        in_order = all(scores[column].equals(self.key[column]) for column in ("model", "test"))
+        if in_order and not (problems or self.has_repeats):
+            return scores["score"].to_numpy()
+        wanted, (given, rows) = self.codes, _sort(_codes(scores, self.limit))
+        if self.has_repeats or not np.array_equal(wanted, given):
+            problems += repeated_trials(self.key, self.name) + repeated_trials(scores, name)
+            found = np.searchsorted(given, wanted)
+            missing = self.key[np.sort(self.rows[np.append(given, -1)[found] != wanted])]
+            problems += _name(missing, self.name, "missing", f"Add their scores to {name}.")
+            if not allow_extra:
+                extra = wanted.take(np.searchsorted(wanted, given), mode="clip") != given
+                remedy = f"They are not in {self.name}. Remove them, or pass --allow-extra."
+                problems += _name(scores[np.sort(rows[extra])], name, "extra", remedy)
+            rows = rows if problems else rows[found]
+        if problems:
+            raise SpkverError("\n".join(problems))
+        values = np.empty(self.key.height)
+        values[self.rows] = scores["score"].to_numpy()[rows]
+        return values
+
+
+def _ids() -> pl.Expr:
+    """As categories, which polars numbers alike in all tables that are alive together."""
+    return pl.col("model", "test").cast(pl.Categorical)
+
+
+def _code_limit(frame: pl.DataFrame) -> int:
+    """One more than the highest number of a test. The frame's ids must be `_ids()`."""
+    return int(frame["test"].to_physical().to_numpy().max(initial=0)) + 1
+
+
+def _codes(frame: pl.DataFrame, limit: int) -> np.ndarray:
+    """An integer for each (model, test). Tests from `limit` on, which the key lacks, share one."""
+    codes = frame["model"].to_physical().to_numpy() * np.int64(limit + 1)
+    return np.add(codes, np.minimum(frame["test"].to_physical().to_numpy(), limit), out=codes)
 
 
 def _sort(codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -144,8 +172,8 @@ def _name(rows: pl.DataFrame, file: Path | str, kind: str, remedy: str) -> list[
 
 def _write(path: Path, frame: pl.DataFrame) -> None:
     """Ids are written bare, unless one of them holds a space."""
-    ids = pl.col("model", "test").unique().cast(pl.String)
-    spaced = any(frame.select(ids.str.contains(r"\s").any()).row(0))
+    ids = (frame[column].unique().cast(pl.String) for column in ("model", "test"))
+    spaced = any(names.str.contains(r"\s").any() for names in ids)
     with atomic(path) as temporary:
         frame.write_csv(
             temporary,

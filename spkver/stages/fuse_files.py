@@ -1,14 +1,14 @@
 """Calibrating one score file or fusing several, with no experiment: `spkver fuse`."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
-from spkver.data.trials import join_scores, looks_like_scores, read_scores, write_scores
+from spkver.data.trials import Joiner, looks_like_scores, read_scores, write_scores
 from spkver.errors import SpkverError
 from spkver.evaluation.costs import Cost
 from spkver.evaluation.measure import ranks, with_speakers
@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Fused:
-    """The fusion that all of the key's trials give, and notes on what was written."""
+    """A weight for each file, an offset, and notes on what was written."""
 
     files: list[Path]
     weights: list[float]
@@ -60,7 +60,7 @@ def fuse(
         )
     _check_output(out, [*files, *others, key], force)
     log.info("Reading the scores and the key")
-    keyed = read_keyed(files, key, cost, allow_extra=allow_extra)
+    keyed = read_keyed(files, key, cost, allow_extra=allow_extra, keep=others)
     trials = keyed.trials.select("model", "test", "target")
     taught, target = _stacked(trials, keyed.scores, files), trials["target"].to_numpy()
     notes = [
@@ -72,7 +72,7 @@ def fuse(
     if others:
         fusion = train_linear(taught, target, p_target)
         log.info("Reading the scores to apply it to")
-        trials, given = _read_together(others, allow_extra)
+        trials, given = _read_together(others, keyed.kept, allow_extra)
         ratios = fusion(given)
     else:
         ratios, fusion, note = _cross_validated(trials, taught, p_target)
@@ -99,14 +99,15 @@ def _check_output(out: Path, inputs: Sequence[Path], force: bool) -> None:
         raise SpkverError(f"{out} exists and is not a score file. {remedy}")
 
 
-def _read_together(files: Sequence[Path], allow_extra: bool) -> tuple[pl.DataFrame, np.ndarray]:
+def _read_together(
+    files: Sequence[Path], known: Mapping[Path, pl.DataFrame], allow_extra: bool
+) -> tuple[pl.DataFrame, np.ndarray]:
     """The first file's trials in its order, and every file's scores for them."""
-    first = read_scores(files[0], compact=True)
-    columns = [first["score"].to_numpy()]
-    for file in files[1:]:
-        given = read_scores(file, compact=True)
-        joined = join_scores(given, first, file, files[0], allow_extra=allow_extra)
-        columns.append(joined["score"].to_numpy())
+    tables = (known[file] if file in known else read_scores(file, compact=True) for file in files)
+    first = next(tables)
+    columns, joiner = [first["score"].to_numpy()], Joiner(first, files[0])
+    for file, table in zip(files[1:], tables, strict=True):
+        columns.append(joiner.scores_of(table, file, allow_extra=allow_extra))
     return first, _stacked(first, columns, files)
 
 
@@ -132,7 +133,7 @@ def _cross_validated(
     if result := cross_validate(scores, target, speakers, prior):
         return *result, (
             f"Cross-validated in {FOLDS} folds of speakers, so no trial was fused by weights that "
-            "saw its speakers. The weights above come from all trials."
+            "saw its speakers. The weights above are the mean of the folds'."
         )
     models = ranks(trials["model"])
     if result := cross_validate(scores, target, (models, models), prior):

@@ -156,3 +156,71 @@ def test_extra_scores_may_be_allowed(file):
     key, scores = file("a y target\n", "key"), file("a x 1\na y 2\na z 3\n", "scores")
     joined = join_scores(read_scores(scores), read_trials(key), allow_extra=True)
     assert joined["score"].to_list() == [2]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "sep=|\r\nm|x|0.5\r\nm|y|-2\r\n",
+        '"model"\t"test"\t"score"\n"1"\t"m"\t"x"\t0.5\n"2"\t"m"\t"y"\t-2\n',
+        '"V1" "V2" "V3"\n"4" "m" "x" 0.5\n"9" "m" "y" -2\n',
+        '"1" "m" "x" 0.5\n"2" "m" "y" -2\n',
+        'model test score\n"a" "m" "x" 0.5\n"b" "m" "y" -2\n',
+        '"";"V1";"V2";"V3"\n"1";"m";"x";0,5\n"2";"m";"y";-2\n',
+        ",0,1,2\n0,m,x,0.5\n1,m,y,-2\n",
+        "0,1,2\nm,x,0.5\nm,y,-2\n",
+        "Column1\tColumn2\tColumn3\nm\tx\t5E-01\nm\ty\t\u22122\n",
+        "My scores,,,\n,,,\n,speaker,file,score\n,m,x,0.5\n,m,y,-2\n",
+        "model,test,score,,\nm,x,0.5,,\nm,y,-2,,\n",
+        "m,x,0.5,,,\nm,y,-2\n",
+        "m x 1.0 0.5\nm y 0.0 -2\n",
+        "1 m x 0.5\n1 m y -2\n",
+        "m x 0.5 target 1 2.5\nm y -2 nontarget 3 4\n",
+        "m x - target 0.5\nm y A07 spoof -2\n",
+    ],
+)
+def test_scores_read_the_same_as_r_pandas_spreadsheets_and_toolkits_save_them(file, text):
+    rows = read_scores(file(text)).select("model", "test", "score").rows()
+    assert rows == [("m", "x", 0.5), ("m", "y", -2)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "m x 1.000000000000000000e+00\nm y 0.000000000000000000e+00\n",
+        "m;x;1,0\nm;y;0,0\n",
+        '"","V1","V2","V3"\n"1","m","x",TRUE\n"2","m","y",FALSE\n',
+        '"V1" "V2" "V3"\n"1" 1 "m" "x"\n"2" 0 "m" "y"\n',
+        "utt1 utt2 label\nm x yes\nm y no\n",
+        "m x target Y N\nm y nontarget N N\n",
+    ],
+)
+def test_keys_read_the_same_as_r_numpy_and_spreadsheets_save_them(file, text):
+    rows = read_trials(file(text)).select("model", "test", "target").rows()
+    assert rows == [("m", "x", True), ("m", "y", False)]
+
+
+@pytest.mark.parametrize("text", ["x1 x2\nx1 x3\n", "0 1\n0 2\n", "v1 x2\nbob x3\n"])
+def test_ids_that_look_like_numbered_headings_are_kept(file, text):
+    assert read_trials(file(text)).height == 2
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("m x 1 0\nm y 0 1\n", "the score or the label"),
+        ("m x 0.5 0.7\nm y 0.1 1\nm z 0.2 0.3\n", "cannot read"),
+        ("m x 0.5 1\nm y 0.1 0\nm z 0.2 0.3\n", "list:3: '0.3' should be a label"),
+        ("m x 0.5\nm y 1,234\n", "list:2: '1,234'"),
+        ('"m" "x" 0.5\n"m" "y" NA\n', "list:2: 'NA'"),
+        ("test,speaker,score\nx,m,0.5\ny,m,1\n", "list:1"),
+    ],
+)
+def test_scores_that_could_be_misread_are_refused(file, text, message):
+    with pytest.raises(SpkverError, match=message):
+        read_scores(file(text))
+
+
+def test_a_spoof_is_no_label_for_a_recipes_list(file):
+    with pytest.raises(SpkverError, match="list:2: 'spoof'"):
+        read_trials(file("m x bonafide target\nm y A07 spoof\n"))

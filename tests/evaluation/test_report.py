@@ -1,6 +1,7 @@
 """The report and `compare`, on small real runs."""
 
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -78,6 +79,7 @@ def test_the_table_is_printed_and_saved_and_agrees_with_the_score_files(run):
     assert metrics["all"]["fused"]["baseline"] == "cepstral"
     assert "cllr" not in metrics["all"]["ltm"]
     assert "cross-validation" in printed
+    assert "training set has 10 speakers (5 women, 5 men)" in printed
     assert "ltm abstained on 10 eval trials" in printed
     assert (exp / "report/det.png").read_bytes().startswith(b"\x89PNG")
     assert (exp / "report/det.pdf").read_bytes().startswith(b"%PDF")
@@ -97,7 +99,9 @@ def test_a_browser_shows_ids_as_text(run, tmp_path):
     command = [
         "chromium",
         "--headless",
-        "--no-sandbox",
+        *["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"],
+        *["--disable-background-networking", "--disable-component-update"],
+        *(["--no-sandbox"] if os.geteuid() == 0 else []),  # It will not start as root otherwise.
         f"--user-data-dir={tmp_path}",
         "--dump-dom",
     ]
@@ -114,6 +118,18 @@ def test_compare_pairs_experiments_and_shows_what_differs(run, corpus, cli):
     assert comparison["notes"] == []
     unchanged = comparison["scores"]["cepstral"]["all"][str(second)]["paired"]["eer"]
     assert unchanged == {"difference": 0, "interval": [0, 0], "p_value": 1}
+
+    leak = {"kind": "audio", "splits": ["eval"], "message": "a.wav is twice", "count": 1}
+    (second / "data/leaks.json").write_text(json.dumps([leak]))
+    out, eers = second / "tables", comparison["scores"]["pitch"]["all"]
+    worst, best = sorted(eers, key=lambda path: -eers[path]["eer"])
+    ranked = compare([worst, best], ["pitch"], labels=["worst", "best"], rank_by="eer", out=out)
+    assert ranked["experiments"] == ["best", "worst"]
+    assert ranked["scores"]["pitch"]["all"]["worst"]["baseline"] == "best"
+    assert "is TAINTED: a.wav is twice" in describe(ranked)
+    assert {path.suffix for path in out.iterdir()} == {".json", ".csv", ".tex", ".png", ".pdf"}
+    with pytest.raises(SpkverError, match="did not write it"):
+        compare([first, second], out=first / "report")
 
     for file in [second / "data/eval/trials", *(second / "scores/eval").iterdir()]:
         file.write_text("".join(file.read_text().splitlines(keepends=True)[1:]))

@@ -10,7 +10,7 @@ import polars as pl
 
 from spkver.data import sre16
 from spkver.data.trial_ids import spelt_as
-from spkver.data.trials import join_scores, read_scores, read_trials
+from spkver.data.trials import Joiner, read_scores, read_trials
 from spkver.errors import SpkverError, suggest
 from spkver.evaluation.costs import DEFAULT_COST, Cost
 
@@ -27,6 +27,8 @@ class Keyed:
     """The columns over which to equalise."""
     notes: list[str]
     """A sentence for each rule that left trials out."""
+    kept: dict[Path, pl.DataFrame]
+    """The whole tables of the score files that the caller asked to `keep`."""
 
 
 def read_keyed(
@@ -37,6 +39,7 @@ def read_keyed(
     partition: Sequence[str] = (),
     allow_extra: bool = False,
     columns: Sequence[str] = (),
+    keep: Sequence[Path] = (),
 ) -> Keyed:
     """Join the files to the key. `columns` are any other columns that the caller will ask for."""
     with ThreadPoolExecutor(1) as pool:
@@ -49,16 +52,18 @@ def read_keyed(
         if lacking & set(sre16.CONDITIONS) and sre16.is_in_release(key):
             trials = sre16.with_conditions(trials, key)
         chosen, notes = _choose(trials, key, cost, where)
-        scores = [
-            _scores_of(trials, key, chosen, allow_extra, readings.pop(0).result(), file)
-            for file in files
-        ]
+        joiner, scores, kept = Joiner(trials.filter(chosen), key), [], {}
+        for file in files:
+            table = readings.pop(0).result()
+            kept |= {file: table} if file in keep else {}
+            used = _without_unused(table, trials, chosen)
+            scores.append(joiner.scores_of(used, file, allow_extra=allow_extra))
     equalised = [column_of(trials, key, name) for name in partition]
     equalised = equalised or [name for name in cost.partitions if name in trials.columns]
-    trials = trials.filter(chosen)
+    trials = joiner.key
     if "phone_num_match" in cost.partitions and SAME_PHONE in map(str.lower, where):
         trials = trials.with_columns(phone_num_match=pl.lit("Y"))  # With the borrowed nontargets.
-    return Keyed(trials, scores, equalised, notes)
+    return Keyed(trials, scores, equalised, notes, kept)
 
 
 def _choose(
@@ -108,18 +113,9 @@ def column_of(trials: pl.DataFrame, key: Path, name: str) -> str:
     return name.lower()
 
 
-def _scores_of(
-    trials: pl.DataFrame,
-    key: Path,
-    chosen: pl.Series,
-    allow_extra: bool,
-    scores: pl.DataFrame,
-    path: Path,
-) -> np.ndarray:
-    """The chosen trials' scores. The key's other trials may have scores, but need none."""
-    if not chosen.all():
-        unused = trials.filter(~chosen).join(trials.filter(chosen), ["model", "test"], "anti")
-        scores = spelt_as(scores, trials)
-        scores = scores.join(unused, ["model", "test"], "anti", maintain_order="left")
-    joined = join_scores(scores, trials.filter(chosen), path, key, allow_extra=allow_extra)
-    return joined["score"].to_numpy()
+def _without_unused(scores: pl.DataFrame, trials: pl.DataFrame, chosen: pl.Series) -> pl.DataFrame:
+    """The key's trials that were left out may have scores, but need none."""
+    if chosen.all():
+        return scores
+    unused = trials.filter(~chosen).join(trials.filter(chosen), ["model", "test"], "anti")
+    return spelt_as(scores, trials).join(unused, ["model", "test"], "anti", maintain_order="left")

@@ -15,7 +15,7 @@ import polars as pl
 from spkver.data.problems import Problems
 from spkver.data.tables import SEXES as SEX_SPELLINGS
 from spkver.data.tables import read_table
-from spkver.data.trials import join_scores, read_scores, read_trials
+from spkver.data.trials import Joiner, read_scores, read_trials
 from spkver.evaluation.costs import Cost
 from spkver.evaluation.measure import Results, measure, with_speakers
 
@@ -51,10 +51,11 @@ def load_split(root: Path, split: str, names: Sequence[str]) -> pl.DataFrame:
     """The table of an experiment's `dev` or `eval`, with the scores of these names."""
     key = root / "data" / split / "trials"
     trials = read_trials(key, compact=True)
+    joiner = Joiner(trials, key)
     for name in names:
         file = root / "scores" / split / f"{name}.txt"
-        joined = join_scores(read_scores(file, compact=True), trials, file, key)
-        trials = joined.rename({"score": f"score:{name}"})
+        scores = joiner.scores_of(read_scores(file, compact=True), file)
+        trials = trials.with_columns(pl.Series(f"score:{name}", scores))
     trials = with_descriptions(trials, key.parent)
     if (sides := root / "fusion" / "sides" / f"{split}.json").is_file():
         trials = _with_sides(trials, json.loads(sides.read_bytes()))

@@ -66,7 +66,7 @@ def subsystem_table(results: Results, systems: Systems) -> Rows:
 
 def gain_table(results: Results, name: str) -> Rows:
     """The paired test of a system against its baseline, in each condition."""
-    rows = [["condition", "change in EER", "p", f"{name} is", "cut in FA at 10% miss", "p"]]
+    rows = [["condition", "change in EER", "p", "verdict", "cut in FA at 10% miss", "p"]]
     for condition, systems in groups(results):
         result = systems[name]
         cut = "undefined" if (share := result["fa_cut_at_10_miss"]) is None else f"{share:.0%}"

@@ -78,6 +78,8 @@ def findings(metrics: Results, systems: Systems) -> list[str]:
         sentences[0] += f" It is {' and '.join(f'{v:.2%} for {k}' for k, v in eers.items())}."
     sentences.append(_decisions(main, conditions, metrics["cost"]["threshold"]))
     sentences.append(_calibration(main))
+    if "NOT CALIBRATED" in (method := metrics["fusion"].get(systems.main, {}).get("method", "")):
+        sentences.append(f"Fusion: {method}")
     return sentences + [_gain(results["all"], name, systems) for name in systems.baselines]
 
 
