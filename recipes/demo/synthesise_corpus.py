@@ -12,7 +12,7 @@ import numpy as np
 from pydantic import Field
 
 from spkver import Experiment, Options, SpkverError, Task
-from spkver.data.tasks import checking_task
+from spkver.stages.checking import checking_task
 from spkver.synthesis.voices import Voice, speak
 
 log = logging.getLogger("spkver.recipe")
@@ -34,7 +34,9 @@ def plan(exp: Experiment) -> Iterator[Task]:
     if exp.corpus:
         raise SpkverError("The demo makes its own corpus. For yours, use the recipe `kaldi`.")
     options = dict(exp.options["demo"], seed=exp.general.seed)
-    yield Task("synthesise", partial(synthesise, exp), options=options, writes=["rendered"])
+    yield Task(
+        "synthesise", partial(synthesise, exp), options=options, writes=["rendered"], shared=True
+    )
     yield checking_task(exp, "rendered")
 
 

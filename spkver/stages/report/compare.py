@@ -4,6 +4,7 @@ import logging
 import math
 import os
 from collections.abc import Mapping, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +15,9 @@ from spkver.evaluation.costs import DEFAULT_COST, Cost
 from spkver.evaluation.measure import Results, to_json
 from spkver.evaluation.metrics import evaluate
 from spkver.evaluation.tables import TITLES
-from spkver.runner.experiment import Experiment, read_saved
-from spkver.runner.run import status
+from spkver.runner.experiment import read_saved
+from spkver.runner.staleness import status
+from spkver.stages.experiment import Experiment
 from spkver.stages.report.compare_tables import as_csv, as_latex
 from spkver.stages.report.compare_tables import describe as describe
 from spkver.stages.report.folders import check_free, write_files
@@ -147,7 +149,9 @@ def _files(
 def _staleness(path: Path) -> str:
     """A warning if the scores may not come from the saved configuration."""
     try:
-        behind = next((state for state in status(Experiment.open(path)) if state.reasons), None)
+        exp = Experiment.open(path)
+        states = islice(status(exp), exp.fusing_stage().number + 1)
+        behind = next((state for state in states if state.reasons), None)
     except SpkverError as error:
         return f"Cannot tell whether {path} is up to date: {error}"
     return f"{path} is not up to date: {behind.stage} is {behind}." if behind else ""

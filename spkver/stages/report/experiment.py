@@ -5,13 +5,13 @@ from pathlib import Path
 
 from spkver.evaluation.costs import Cost
 from spkver.evaluation.measure import Results
-from spkver.runner.experiment import Experiment
+from spkver.stages.experiment import Experiment
 from spkver.stages.report.build import Facts, build_report
 from spkver.stages.report.folders import write_files
 from spkver.stages.report.pitch_fits import pitch_fits
 from spkver.stages.report.splits import SEXES, Systems, load_split, read_leaks
 from spkver.stages.scores import read_abstentions
-from spkver.system import FUSIONS
+from spkver.system.configured import FUSIONS
 
 BASELINES = {"fused": "cepstral", "network+pitch": "network", "network+cepstra": "network"}
 
@@ -51,7 +51,7 @@ def _facts(exp: Experiment, cost: Cost) -> Facts:
         leaks={split: read_leaks(exp.path, split) for split in exp.splits()},
         pitch_fits=pitch_fits(exp),
         seconds={stage: seconds for stage, seconds in exp.stage_seconds().items() if seconds},
-        config=(exp.path / "config.yaml").read_text(encoding="utf-8"),
+        config=exp.config_text(),
     )
 
 

@@ -4,9 +4,8 @@ import numpy as np
 
 from spkver.pitch.ltm import LTM
 from spkver.plugin import Arrays
-from spkver.runner.experiment import Experiment
 from spkver.runner.shards import open_store
-from spkver.stages.cuts import load_track
+from spkver.stages.experiment import Experiment
 
 HERTZ = np.geomspace(40, 600, 241)
 SHOWN = 6
@@ -23,7 +22,8 @@ def pitch_fits(exp: Experiment) -> Fits:
     speakers = sorted({u.speaker for u in utterances})
     fits: Fits = {}
     for speaker in speakers[:: max(len(speakers) // SHOWN, 1)][:SHOWN]:
-        own = [load_track(tracks[u.id]).f0[:, 0] for u in utterances if u.speaker == speaker]
+        stored = (tracks[u.id].load() or {} for u in utterances if u.speaker == speaker)
+        own = [track["f0"][:, 0] for track in stored]
         title, densities = speaker[-30:], {}
         for name, store in stores.items():
             model, kind = store[speaker].load(), exp.system.subsystems[name].author.name
