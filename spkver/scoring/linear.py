@@ -193,7 +193,7 @@ def _newton_step(gradient: np.ndarray, hessian: np.ndarray) -> np.ndarray:
 
 
 def _enough(target: np.ndarray) -> bool:
-    return FEWEST_TRIALS <= np.count_nonzero(target) <= len(target) - FEWEST_TRIALS
+    return FEWEST_TRIALS <= int(np.count_nonzero(target)) <= len(target) - FEWEST_TRIALS
 
 
 def _some(count: int, most: int) -> np.ndarray | slice:

@@ -52,10 +52,12 @@ def read_keyed(
         if lacking & set(sre16.CONDITIONS) and sre16.is_in_release(key):
             trials = sre16.with_conditions(trials, key)
         chosen, notes = _choose(trials, key, cost, where)
-        joiner, scores, kept = Joiner(trials.filter(chosen), key), [], {}
+        joiner = Joiner(trials.filter(chosen), key)
+        scores, kept = [], {}
         for file in files:
             table = readings.pop(0).result()
-            kept |= {file: table} if file in keep else {}
+            if file in keep:
+                kept[file] = table
             used = _without_unused(table, trials, chosen)
             scores.append(joiner.scores_of(used, file, allow_extra=allow_extra))
     equalised = [column_of(trials, key, name) for name in partition]
