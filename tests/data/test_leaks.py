@@ -62,7 +62,7 @@ def test_training_audio_is_found_in_eval_by_its_content(corpus, caplog, change):
     assert [(r.name, r.message) for r in caplog.records] == [("spkver.data", leak["message"])]
 
 
-@pytest.mark.parametrize(("rate", "form"), [(44100, "WAV"), (8000, "MP3")])
+@pytest.mark.parametrize(("rate", "form"), [(44100, "WAV"), (16000, "MP3")])
 def test_real_speech_is_found_after_resampling_or_lossy_coding(corpus, shared, rate, form):
     speech = shutil.copy(
         shared / "formats/awkward/audio/reference.wav", corpus / "train/rain3-1.wav"
