@@ -80,9 +80,9 @@ def _from_file(source: Source) -> Content:
         return Content(source.path, file.read(HEAD_BYTES), status.st_size)
 
 
-# Neighbouring segments share a recording, so each function below keeps its last result until the
-# recording's stamp changes.
-@lru_cache(maxsize=1)
+# Neighbouring segments share a recording, and the search for leaks compares two. So each function
+# below keeps its last two results, until a recording's stamp changes.
+@lru_cache(maxsize=2)
 def _from_archive(source: Source, stamp: str, archive_size: int) -> bytes:
     """The WAV file that starts at the source's offset. Its first eight bytes give its size."""
     with source.path.open("rb") as file:
@@ -99,7 +99,7 @@ def _from_archive(source: Source, stamp: str, archive_size: int) -> bytes:
         return head + file.read(size)
 
 
-@lru_cache(maxsize=1)
+@lru_cache(maxsize=2)
 def _unshorten(source: Source, stamp: str, content: Content) -> bytes:
     import desphere
 
@@ -122,7 +122,7 @@ def _halved(length: re.Match[bytes]) -> bytes:
     return b"\nsample_count -i %0*d" % (len(length[1]), int(length[1]) // 2)
 
 
-@lru_cache(maxsize=1)
+@lru_cache(maxsize=2)
 def _run(command: str, folder: Path, stamp: str) -> bytes:
     result = subprocess.run(
         ["bash", "-o", "pipefail", "-c", command],

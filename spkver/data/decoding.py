@@ -18,7 +18,7 @@ import soundfile
 
 from spkver.data.content import SPHERE_MAGIC, Content, damaged, read_content, truncated
 from spkver.data.source import HIGHEST_RATE, LOWEST_RATE, Source
-from spkver.data.truncation import is_cut_short, is_unfinished_wav
+from spkver.data.truncation import is_cut_short, is_joined_wav, is_unfinished_wav
 from spkver.errors import SpkverError
 
 BLOCK_SAMPLES = 1 << 18
@@ -154,6 +154,11 @@ def _open_in_place(source: Source, content: Content) -> InPlace | None:
     """The file as libsndfile opens it, or None if it is one for PyAV."""
     if content.head.startswith(STREAM_MAGICS):
         return None
+    if is_joined_wav(content):
+        raise SpkverError(
+            f"{source}: holds several WAV files, one after another. Join them with an audio "
+            "editor or, if they are a Kaldi archive, give each one's offset in wav.scp."
+        )
     try:
         file = InPlace(content.for_libsndfile())
     except soundfile.LibsndfileError as error:
@@ -170,9 +175,9 @@ def _open_in_place(source: Source, content: Content) -> InPlace | None:
     return file
 
 
-# Neighbouring segments share a recording, so the last one is kept until its stamp changes. A forked
-# process must not share the store's file position, hence the process id.
-@lru_cache(maxsize=1)
+# Neighbouring segments share a recording, so the last two are kept until their stamps change. A
+# forked process must not share the store's file position, hence the process id.
+@lru_cache(maxsize=2)
 def _decode(source: Source, stamp: str, content: Content, process: int) -> Decoded:
     if (file := _open_in_place(source, content)) is not None:
         with file:

@@ -53,6 +53,16 @@ def is_unfinished_wav(content: Content) -> bool:
     return content.head.startswith(b"RIFF") and (unknown or size + 8 < content.size)
 
 
+def is_joined_wav(content: Content) -> bool:
+    """Whether another WAV file starts where this one ends, as after `cat`."""
+    end = int.from_bytes(content.head[4:8], "little") + 8
+    if not content.head.startswith(b"RIFF") or end >= content.size:
+        return False
+    with content.open() as file:
+        file.seek(end)
+        return re.search(rb"RIFF....WAVE", file.read(256), re.DOTALL) is not None
+
+
 def is_cut_wav(content: Content) -> bool:
     """The test for a WAV file in a codec that libsndfile does not open."""
     size = int.from_bytes(content.head[4:8], "little")

@@ -119,6 +119,11 @@ def test_an_empty_wav_with_a_tag_after_it_is_still_empty(saved):
         read_audio(saved(empty[:4] + (len(empty) - 8).to_bytes(4, "little") + empty[8:]))
 
 
+def test_joined_wav_files_are_not_taken_for_the_first_alone(saved):
+    with pytest.raises(SpkverError, match="several WAV files"):
+        read_audio(saved(2 * with_libsndfile("WAV")))
+
+
 def with_data_size(size):
     whole = with_libsndfile("WAV")
     riff = (size + 36) % 2**32
