@@ -10,7 +10,7 @@ import threading
 import weakref
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +18,7 @@ import soundfile
 
 from spkver.data.content import SPHERE_MAGIC, Content, damaged, read_content, truncated
 from spkver.data.source import HIGHEST_RATE, LOWEST_RATE, Source
-from spkver.data.truncation import is_cut_short, is_unfinished_wav
+from spkver.data.truncation import is_cut_short, is_joined_wav, is_unfinished_wav
 from spkver.errors import SpkverError
 
 BLOCK_SAMPLES = 1 << 18
@@ -42,6 +42,9 @@ class InPlace(soundfile.SoundFile):
     """A recording that libsndfile reads from where it is."""
 
     _next_frame = 0
+    # soundfile searches its tables for these each time.
+    format = cached_property(soundfile.SoundFile.format.fget)
+    subtype = cached_property(soundfile.SoundFile.subtype.fget)
 
     def seekable(self) -> bool:
         """Deny it, or soundfile seeks after each read, which is slow. `seek` still works."""
@@ -51,8 +54,7 @@ class InPlace(soundfile.SoundFile):
         return super().seekable()
 
     def is_compressed(self) -> bool:
-        in_memory = not isinstance(self.name, bytes)
-        return in_memory or self.format == "FLAC" or not self.subtype.startswith(UNCOMPRESSED)
+        return self.format == "FLAC" or not self.subtype.startswith(UNCOMPRESSED)
 
     def stretch(self, source: Source, first: int, frames: int) -> Iterator[np.ndarray]:
         """Float32 blocks of shape (frames, channels)."""
@@ -94,7 +96,7 @@ class Decoded:
                 )
 
     def is_compressed(self) -> bool:
-        return True
+        return False  # any more
 
     def stretch(self, source: Source, first: int, frames: int) -> Iterator[np.ndarray]:
         """Float32 blocks of shape (frames, channels)."""
@@ -106,8 +108,11 @@ class Decoded:
             yield np.frombuffer(data, np.float32).reshape(-1, self.channels).copy()
 
 
+OpenAudio = InPlace | Decoded
+
+
 @contextmanager
-def open_audio(source: Source) -> Iterator[InPlace | Decoded]:
+def open_audio(source: Source) -> Iterator[OpenAudio]:
     """The whole recording behind a source. Any fault in it becomes a SpkverError."""
     try:
         content = read_content(source)
@@ -131,19 +136,29 @@ def open_audio(source: Source) -> Iterator[InPlace | Decoded]:
 
 
 def probe(source: Source) -> Header:
-    """Check the audio behind a source, reading as little as will show that it is whole."""
+    """Check the audio behind a source, and give its length and channels."""
     with open_audio(source) as file:
-        if isinstance(file, InPlace) and (file.format == "FLAC" or file.holds_floats()):
-            first = 0 if file.holds_floats() else max(file.frames - FLAC_TAIL_FRAMES, 0)
-            for _ in file.stretch(source, first, file.frames - first):
-                pass
+        check_whole(source, file)
         return Header(file.frames / file.samplerate, file.channels)
+
+
+def check_whole(source: Source, file: OpenAudio) -> None:
+    """Read as little as will show that the samples are all there, and are numbers."""
+    if isinstance(file, InPlace) and (file.format == "FLAC" or file.holds_floats()):
+        first = 0 if file.holds_floats() else max(file.frames - FLAC_TAIL_FRAMES, 0)
+        for _ in file.stretch(source, first, file.frames - first):
+            pass
 
 
 def _open_in_place(source: Source, content: Content) -> InPlace | None:
     """The file as libsndfile opens it, or None if it is one for PyAV."""
     if content.head.startswith(STREAM_MAGICS):
         return None
+    if is_joined_wav(content):
+        raise SpkverError(
+            f"{source}: holds several WAV files, one after another. Join them with an audio "
+            "editor or, if they are a Kaldi archive, give each one's offset in wav.scp."
+        )
     try:
         file = InPlace(content.for_libsndfile())
     except soundfile.LibsndfileError as error:
@@ -160,9 +175,9 @@ def _open_in_place(source: Source, content: Content) -> InPlace | None:
     return file
 
 
-# Neighbouring segments share a recording, so the last one is kept until its stamp changes. A forked
-# process must not share the store's file position, hence the process id.
-@lru_cache(maxsize=1)
+# Neighbouring segments share a recording, so the last two are kept until their stamps change. A
+# forked process must not share the store's file position, hence the process id.
+@lru_cache(maxsize=2)
 def _decode(source: Source, stamp: str, content: Content, process: int) -> Decoded:
     if (file := _open_in_place(source, content)) is not None:
         with file:
@@ -178,7 +193,7 @@ def _check_finite(source: Source, block: np.ndarray) -> None:
         raise SpkverError(f"{source}: has NaN or infinite samples. Export the audio again.")
 
 
-def _check_header(source: Source, file: InPlace | Decoded) -> None:
+def _check_header(source: Source, file: OpenAudio) -> None:
     if not file.frames:
         raise SpkverError(f"{source}: empty, a header with no samples. Leave it out.")
     if not LOWEST_RATE <= file.samplerate <= HIGHEST_RATE:
