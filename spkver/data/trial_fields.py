@@ -12,7 +12,7 @@ from spkver.errors import SpkverError
 
 BLOCK_BYTES = 1 << 23
 LONGEST_LINE = 1 << 16
-REQUIRED = {"model", "test", "segment", "side", "target", "score"}
+REQUIRED = {"model", "test", "segment", "side", "target", "label", "score"}
 SURPLUS = "_surplus"
 
 
@@ -52,7 +52,7 @@ def _split(data: bytes, layout: Layout) -> pl.DataFrame:
         return pl.read_csv(
             f"{header}\n".encode() + body.removeprefix("\ufeff".encode()),
             separator=layout.separator,
-            quote_char=None if spaced else '"',
+            quote_char='"' if layout.quoted else None,
             infer_schema=False,
             truncate_ragged_lines=True,
         ).rename({f"c{n}": name for n, name in enumerate(names)})
@@ -82,6 +82,6 @@ def _data_lines(path: Path, block: pl.DataFrame, layout: Layout) -> pl.DataFrame
     if wrong.height:
         raise SpkverError(
             f"{path}:{wrong['line'][0]}: expected the {len(layout.columns)} fields "
-            f"'{' '.join(layout.columns)}', as on the other lines. Correct or remove this line."
+            f"'{' '.join(layout.columns)}', none of them empty. Correct or remove this line."
         )
     return block.drop(SURPLUS)

@@ -1,3 +1,4 @@
+import re
 import tracemalloc
 
 import numpy as np
@@ -98,13 +99,12 @@ def test_a_wav_written_to_a_pipe_is_whole(tmp_path):
     assert len(load_audio(file, 8000)) == 8000
 
 
-def test_a_flac_of_unknown_length_is_refused(tmp_path):
+def test_a_flac_of_unknown_length_is_read_to_its_end(tmp_path):
     file = tmp_path / "piped.flac"
     soundfile.write(file, tone(1, 8000), 8000)
     content = file.read_bytes()
     file.write_bytes(content[:22] + bytes(4) + content[26:])
-    with pytest.raises(SpkverError, match="length is unknown"):
-        load_audio(file, 8000)
+    np.testing.assert_allclose(load_audio(file, 8000), tone(1, 8000), atol=1e-4)
 
 
 def test_samples_that_are_not_finite_are_refused(tmp_path):
@@ -136,3 +136,13 @@ def test_arrays_are_scaled_to_full_scale_one(array):
 def test_unusable_arrays_are_refused(array, cause):
     with pytest.raises(SpkverError, match=cause):
         as_audio(array, 8000, 8000)
+
+
+def test_a_shortened_header_may_count_both_channels(shared, tmp_path):
+    original = shared / "formats/sphere/123_2ulaw_shn.sph"
+    content = original.read_bytes()
+    count = re.search(rb"sample_count -i (\d+)", content)
+    doubled = content[:1024].replace(count[0], b"sample_count -i %d" % (2 * int(count[1])))
+    (tmp_path / "old.sph").write_bytes(doubled[:1024] + content[1024:])
+    expected = load_audio(original, 8000, 2)
+    np.testing.assert_array_equal(load_audio(tmp_path / "old.sph", 8000, 2), expected)

@@ -1,6 +1,7 @@
 """The report and `compare`, on small real runs."""
 
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -12,7 +13,7 @@ import soundfile
 
 from spkver import SpkverError, evaluate
 from spkver.data.trials import join_scores, read_scores, read_trials, write_trials
-from spkver.evaluation import plots
+from spkver.evaluation import det
 from spkver.evaluation.costs import Cost
 from spkver.evaluation.measure import with_speakers
 from spkver.stages.report.compare import compare, describe
@@ -78,6 +79,7 @@ def test_the_table_is_printed_and_saved_and_agrees_with_the_score_files(run):
     assert metrics["all"]["fused"]["baseline"] == "cepstral"
     assert "cllr" not in metrics["all"]["ltm"]
     assert "cross-validation" in printed
+    assert "training set has 10 speakers (5 women, 5 men)" in printed
     assert "ltm abstained on 10 eval trials" in printed
     assert (exp / "report/det.png").read_bytes().startswith(b"\x89PNG")
     assert (exp / "report/det.pdf").read_bytes().startswith(b"%PDF")
@@ -88,7 +90,7 @@ def test_the_page_is_self_contained_and_ids_stay_text(run):
     assert "<i>" not in page
     assert "&lt;i&gt;" in page
     assert set(re.findall(r'(?:src|href)="(\w+)', page)) == {"data"}
-    assert page.count("<img") == 4
+    assert page.count("<img") == 5
     assert 'class="ids">u0-2<' in page
 
 
@@ -97,7 +99,9 @@ def test_a_browser_shows_ids_as_text(run, tmp_path):
     command = [
         "chromium",
         "--headless",
-        "--no-sandbox",
+        *["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"],
+        *["--disable-background-networking", "--disable-component-update"],
+        *(["--no-sandbox"] if os.geteuid() == 0 else []),  # It will not start as root otherwise.
         f"--user-data-dir={tmp_path}",
         "--dump-dom",
     ]
@@ -115,9 +119,21 @@ def test_compare_pairs_experiments_and_shows_what_differs(run, corpus, cli):
     unchanged = comparison["scores"]["cepstral"]["all"][str(second)]["paired"]["eer"]
     assert unchanged == {"difference": 0, "interval": [0, 0], "p_value": 1}
 
+    leak = {"kind": "audio", "splits": ["eval"], "message": "a.wav is twice", "count": 1}
+    (second / "data/leaks.json").write_text(json.dumps([leak]))
+    out, eers = second / "tables", comparison["scores"]["pitch"]["all"]
+    worst, best = sorted(eers, key=lambda path: -eers[path]["eer"])
+    ranked = compare([worst, best], ["pitch"], labels=["worst", "best"], rank_by="eer", out=out)
+    assert ranked["experiments"] == ["best", "worst"]
+    assert ranked["scores"]["pitch"]["all"]["worst"]["baseline"] == "best"
+    assert "is TAINTED: a.wav is twice" in describe(ranked)
+    assert {path.suffix for path in out.iterdir()} == {".json", ".csv", ".tex", ".png", ".pdf"}
+    with pytest.raises(SpkverError, match="did not write it"):
+        compare([first, second], out=first / "report")
+
     for file in [second / "data/eval/trials", *(second / "scores/eval").iterdir()]:
         file.write_text("".join(file.read_text().splitlines(keepends=True)[1:]))
-    text = describe(compare([first, second], ["fused"], "eval", Cost()), "eval", Cost())
+    text = describe(compare([first, second], ["fused"], "eval", Cost()))
     assert "has other trials" in text
     assert "is not up to date" in text
     with pytest.raises(SpkverError, match="no dev scores"):
@@ -148,7 +164,7 @@ def test_speakers_are_recovered_when_no_trial_stays_within_a_session(sessions):
 def test_normal_scores_make_a_straight_det_curve():
     labels = np.arange(40_000) % 2 == 0
     scores = np.random.default_rng(0).normal(2 * labels)
-    figure = plots.det_figure({"all": ({"fused": scores}, labels)}, Cost())
+    figure = det.det_figure({"all": {"fused": (scores, labels)}}, Cost())
     x, y = figure.axes[0].lines[0].get_data()
     inside = (np.abs(x) < 2.3) & (np.abs(y) < 2.3)
     assert (x + y)[inside] == pytest.approx(-2, abs=0.1)

@@ -4,17 +4,16 @@ import numpy as np
 
 from spkver.pitch.ltm import LTM
 from spkver.plugin import Arrays
-from spkver.runner.experiment import Experiment
 from spkver.runner.shards import open_store
-from spkver.stages.cuts import load_track
+from spkver.stages.experiment import Experiment
 
 HERTZ = np.geomspace(40, 600, 241)
 SHOWN = 6
-Fits = dict[str, tuple[np.ndarray, dict[str, np.ndarray]]]
+Fits = dict[str, tuple[np.ndarray, np.ndarray, dict[str, np.ndarray]]]
 
 
 def pitch_fits(exp: Experiment) -> Fits:
-    """By title: the voiced F0 of a speaker, and each model's density of log F0 at `HERTZ`."""
+    """By title: a speaker's voiced F0, `HERTZ`, and each model's density of log F0 there."""
     if not (names := exp.system.members("pitch")):
         return {}
     tracks = open_store(exp.path / "tracks/eval/enroll")
@@ -23,7 +22,8 @@ def pitch_fits(exp: Experiment) -> Fits:
     speakers = sorted({u.speaker for u in utterances})
     fits: Fits = {}
     for speaker in speakers[:: max(len(speakers) // SHOWN, 1)][:SHOWN]:
-        own = [load_track(tracks[u.id]).f0[:, 0] for u in utterances if u.speaker == speaker]
+        stored = (tracks[u.id].load() or {} for u in utterances if u.speaker == speaker)
+        own = [track["f0"][:, 0] for track in stored]
         title, densities = speaker[-30:], {}
         for name, store in stores.items():
             model, kind = store[speaker].load(), exp.system.subsystems[name].author.name
@@ -34,7 +34,7 @@ def pitch_fits(exp: Experiment) -> Fits:
             elif model and kind == "gaussian":
                 densities[name] = _normal_in_hertz(model)
         if (f0 := np.concatenate(own)).any():
-            fits[title] = f0[f0 > 0], densities
+            fits[title] = f0[f0 > 0], HERTZ, densities
     return fits
 
 
