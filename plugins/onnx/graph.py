@@ -6,9 +6,9 @@ from tempfile import TemporaryDirectory
 from types import SimpleNamespace
 
 import numpy as np
-import onnx
 from google.protobuf.message import DecodeError
 
+import onnx
 from spkver import SpkverError
 
 from .conventions import REMEDY

@@ -47,7 +47,9 @@ class Network:
         try:
             short, long = map(self, noises)
         except Exception as error:  # onnxruntime's errors share no base class.
-            raise SpkverError(f"onnx.model fails on a short recording: {error}\n{REMEDY}") from error
+            raise SpkverError(
+                f"onnx.model fails on a short recording: {error}\n{REMEDY}"
+            ) from error
         if len(short) != len(long) or len(short) < 2 or not np.isfinite([short, long]).all():
             raise SpkverError(
                 "onnx.model's last output is not one vector of finite numbers, of the same size "

@@ -22,7 +22,7 @@ OFFSET_PRIOR = 10
 MOST_UNLABELLED = 4000
 FEWEST_VOICES = 4
 POPULATION_GAP = 0.3
-"""How far the mean voice of a place may be from the training set's, in between-speaker variances."""
+"""How far the mean voices of two places differ, as a share of the variance between speakers."""
 
 Labels = Sequence[object] | np.ndarray
 

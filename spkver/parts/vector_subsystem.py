@@ -94,7 +94,7 @@ class VectorSubsystem(Subsystem):
     @property
     def is_format1(self) -> bool:
         """Whether the state holds a fitted back end, whose models are projected already."""
-        return "mean" in self._format1_state()
+        return "statistics/mean" not in self.state and "cohort" in self._format1_state()
 
     def _format1_state(self) -> Arrays:
         return unnest("backend", self.state) or self.state

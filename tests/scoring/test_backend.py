@@ -5,9 +5,10 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from spkver_plugins.ivector.extractor import Extractor
 
 from spkver import SpkverError
-from spkver.parts.backend import Backend
+from spkver.parts.backend import Backend, BackendOptions
+from spkver.parts.vector_statistics import Statistics, band_of
 from spkver.scoring.normalise import cohort_statistics, s_norm, unit
-from spkver.scoring.plda import diagonalise, plda_ratios
+from spkver.scoring.plda import covariances, diagonalise, plda_ratios
 
 
 def speakers(count, each, seed=0):
@@ -17,10 +18,14 @@ def speakers(count, each, seed=0):
     return rng.normal(size=(count, 8))[labels] + noise, labels
 
 
+def statistics(vectors, labels):
+    return Statistics.of(vectors, np.tile(band_of(8000), (len(labels), 1)), labels)
+
+
 def test_lda_directions_are_scikit_learns():
     vectors, labels = speakers(60, 10)
     theirs = LinearDiscriminantAnalysis(solver="eigen").fit(vectors, labels).scalings_
-    ours, _ = diagonalise(vectors, labels, 0)
+    ours, _ = diagonalise(*covariances(vectors, labels), 0)
     np.testing.assert_allclose(np.abs((unit(ours.T) * unit(theirs.T)).sum(axis=1)), 1, atol=1e-3)
 
 
@@ -42,17 +47,18 @@ def test_s_norm_uses_the_nearest_of_the_cohort():
 def test_plda_sees_past_noise_that_fools_the_cosine():
     accuracy, (vectors, labels) = {}, speakers(30, 2, seed=1)
     for scoring in ("cosine", "plda"):
-        backend = Backend(scoring=scoring)
-        state = backend.fit(*speakers(300, 8))
-        described = [backend.describe(state, vector) for vector in vectors]
-        best = [backend.compare(state, described[::2], test).argmax() for test in described[1::2]]
+        options = BackendOptions(scoring=scoring, whitening=0)
+        backend = Backend.fit(statistics(*speakers(300, 8)), options)
+        models = backend.describe(backend.project(vectors[::2]))
+        tests = [backend.describe(backend.project(vector[None])) for vector in vectors[1::2]]
+        best = [backend.compare(models, test).argmax() for test in tests]
         accuracy[scoring] = np.mean(best == labels[1::2])
     assert accuracy["cosine"] < 0.5 < 0.75 < accuracy["plda"]
 
 
 def test_plda_needs_repeated_speakers():
     with pytest.raises(SpkverError, match="several recordings"):
-        Backend(scoring="plda").fit(*speakers(10, 1))
+        Backend.fit(statistics(*speakers(10, 1)), BackendOptions(scoring="plda"))
 
 
 def test_the_ivector_extractor_recovers_planted_factors():
