@@ -32,10 +32,9 @@ class Network:
         """The network's inputs, by name, for audio at the front end's rate."""
         features = self.front_end(audio).astype(np.float32, copy=False)
         if isinstance(self.front_end, NemoBanks):
-            values = [features.T[None], np.array([len(features)], np.int64)]
-        else:
-            values = [features[None]]
-        return dict(zip(self._inputs, values, strict=True))
+            bands, length = self._inputs
+            return {bands: features.T[None], length: np.array([len(features)], np.int64)}
+        return {self._inputs[0]: features[None]}
 
     def __call__(self, audio: np.ndarray) -> np.ndarray:
         return self._session.run([self._output], self.feed(audio))[0].ravel()

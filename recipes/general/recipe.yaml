@@ -7,3 +7,5 @@ stages:
   score: score_trials.py
   fuse: fuse_scores.py
   report: write_report.py
+options:
+  subsystems: [pitch, supervector, harmonics, talkers, onnx]

@@ -2,10 +2,11 @@
 
 import uuid
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from spkver.errors import SpkverError
 from spkver.parts.backend import Backend, BackendOptions
@@ -71,7 +72,7 @@ class VectorSubsystem(Subsystem):
     def score(self, models: Sequence[Arrays], test: Arrays) -> np.ndarray:
         return self._fit().backend.compare(self._describe(models), self._describe([test]))
 
-    def measures(self, models: Sequence[Arrays], test: Arrays) -> Arrays:
+    def measures(self, models: Sequence[Arrays], test: Arrays) -> Mapping[str, ArrayLike]:
         if self.is_format1:
             return {}
         measures = {}
