@@ -1,4 +1,5 @@
 import ast
+import inspect
 import re
 import shutil
 import site
@@ -6,9 +7,12 @@ import subprocess
 import sys
 import venv
 import zipfile
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pytest
+
+import spkver
 
 ROOT = Path(__file__).parents[1]
 TINY = "demo={train_speakers: 4, dev_speakers: 6, eval_speakers: 6, session_seconds: 6}"
@@ -28,12 +32,20 @@ def test_no_layer_imports_the_plugins_or_the_recipes(layer):
     assert not [found for found in imports(layer) if found[1].startswith("spkver_")]
 
 
-@pytest.mark.parametrize("layer", ["plugins", "recipes", "examples"])
-def test_built_ins_use_only_the_public_api(layer):
-    public = re.findall(r" as (\w+)", (ROOT / "spkver/__init__.pyi").read_text())
-    used = [(file, name) for file, name in imports(layer) if name.startswith("spkver.")]
-    assert used
-    assert not [(file, name) for file, name in used if name.split(".")[1] not in public]
+def test_the_public_api_is_what_the_manual_shows():
+    manual = "".join(page.read_text(encoding="utf-8") for page in ROOT.glob("docs/*.md"))
+    for name in spkver.__all__:
+        assert not inspect.ismodule(getattr(spkver, name))
+        assert re.search(rf"(spkver\.|`){name}\b", manual), f"the manual does not show {name}"
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    """Imports inside functions and those that only serve type hints count too."""
+    graph = pytest.importorskip("grimp", reason="needs the lint extra").build_graph(
+        "spkver", cache_dir=None
+    )
+    needs = {module: graph.find_modules_directly_imported_by(module) for module in graph.modules}
+    assert len(list(TopologicalSorter(needs).static_order())) > 50
 
 
 def test_planning_a_run_loads_no_heavy_library(tmp_path):

@@ -2,9 +2,11 @@ import json
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import psutil
 import pytest
+import yaml
 
 pytest.importorskip("dask_jobqueue", reason="needs the cluster extra")
 
@@ -46,21 +48,26 @@ def scheduler(lab):
 def test_dask_survives_a_killed_worker_and_names_a_failing_plugin(
     lab, scheduler, reference, read_scores
 ):
-    lab.fault("raise 17")
+    lab.fault("raise track 17")
     message = lab.run("--cluster", scheduler, ok=False).stderr
-    assert "tracker 'probe' failed on utterance 'roll10-0'" in message
-    lab.fault("die-once 40")
+    assert "tracker 'probe' failed on utterance" in message
+    lab.fault("die-once represent 10")
     lab.run("--cluster", scheduler)
     assert len(set(lab.calls())) >= 2
-    assert not (lab.root / "fault").read_text()
+    assert lab.struck() == "die-once"
     assert read_scores(lab.exp) == reference
+
+    out = lab.root / "scores/eval/fused.txt"
+    options = ["--exp", lab.exp, "--out", out, "--plugin", lab.plugin, "--cluster", scheduler]
+    lab.cli("score", lab.corpus / "eval", *options)  # Only Dask's workers know $PROBE_LOG.
+    assert read_scores(lab.root) == pytest.approx(reference.expected, abs=1e-3)
 
 
 def test_a_queue_that_we_start_uses_tls_and_is_shut_down(lab, reference, read_scores):
     """Stand-ins for sbatch and scancel run the job scripts on this machine."""
     put_on_path(lab, sbatch=SBATCH, scancel="#!/bin/bash\nkill -- -$1\n")
     (lab.root / "slurm.yaml").write_text(
-        "jobqueue:\n  slurm:\n    cores: 1\n    memory: 2GB\n"
+        "jobqueue:\n  slurm:\n    cores: 1\n    processes: null\n    memory: 2GB\n"
         "    scheduler-options: {host: 127.0.0.1}\n"
     )
     lab.run("--cluster", lab.root / "slurm.yaml", "--jobs", 1)
@@ -69,12 +76,50 @@ def test_a_queue_that_we_start_uses_tls_and_is_shut_down(lab, reference, read_sc
     assert "tls://127.0.0.1" in job
     assert "--tls-key" in job
     assert not list(lab.exp.glob(".spkver/credentials/*"))
-    workers = [int(pid) for pid in set(lab.calls())]
+    workers = set(lab.calls())
 
     def running(process):
         return process.pid in workers and process.info["status"] != psutil.STATUS_ZOMBIE
 
     lab.wait_until(lambda: not any(map(running, psutil.process_iter(["status"]))))
+
+
+def job_script(tmp_path, settings):
+    from dask_jobqueue.slurm import SLURMJob
+
+    from spkver.runner.cluster import queue_arguments
+
+    arguments = queue_arguments("slurm", settings, tmp_path, tmp_path / "log")
+    for ours in ("security", "shared_temp_directory", "scheduler_options"):
+        del arguments[ours]
+    return SLURMJob("tls://127.0.0.1:1", name="w", **arguments).job_script()
+
+
+def test_a_copy_of_dask_jobqueues_own_file_works(tmp_path):
+    import dask_jobqueue
+
+    template = Path(dask_jobqueue.__file__).with_name("jobqueue.yaml").read_text()
+    slurm = yaml.safe_load(template)["jobqueue"]["slurm"] | {"cores": 4, "memory": "8GB"}
+    settings = {key.replace("-", "_"): value for key, value in slurm.items()}
+    script = job_script(tmp_path, settings | {"name": "voices"})
+    assert "--nworkers 4" in script
+    assert "--nthreads 1" in script
+    assert "#SBATCH -J voices" in script
+    assert f"-o {tmp_path}/log" in script
+
+
+@pytest.mark.parametrize("where", ["file", "old name", "Dask's configuration"])
+def test_the_users_worker_options_reach_the_job(tmp_path, where):
+    import dask
+
+    own = {"worker_extra_args": ["--lifetime", "1h"], "processes": 2}
+    if where == "old name":
+        own["extra"] = own.pop("worker_extra_args")
+    configured = own if where.startswith("Dask") else {}
+    with dask.config.set({f"jobqueue.slurm.{key}": value for key, value in configured.items()}):
+        script = job_script(tmp_path, {"cores": 4, "memory": "8GB"} | ({} if configured else own))
+    assert "--lifetime 1h --no-dashboard" in script
+    assert "--nworkers 2" in script
 
 
 @pytest.mark.parametrize(

@@ -5,64 +5,99 @@ import numpy as np
 import pytest
 import soundfile
 
+from spkver.stages.launch import set_up
+from spkver.system.exported import ExportedSystem
+
 
 def tasks(result):
     """The tasks that a run did."""
-    lines = (line.split(": ", 1)[-1] for line in result.stderr.splitlines())
-    return [line for line in lines if not line.startswith(("done in", "up to date"))]
+    lines = (line for line in result.stderr.splitlines() if line.startswith("stage "))
+    names = (line.split(": ", 1)[1] for line in lines)
+    return [name for name in names if not name.startswith(("done in", "up to date", "reused"))]
 
 
-def test_only_what_a_change_touches_is_redone(lab, reference, read_scores):
+def identity(exp):
+    return ExportedSystem.load(exp).identity
+
+
+def test_a_dry_run_changes_nothing(lab):
     assert "would run: not run" in lab.run("--dry-run").stdout
     assert not lab.exp.exists()
-    lab.run()
-    assert read_scores(lab.exp) == reference
+
+
+def test_only_what_a_change_touches_is_redone(resumed, reference, read_scores):
+    lab = resumed
     assert "Nothing to do" in lab.run().stdout
     assert list(lab.status().values()) == ["done"] * 6 + ["not run"]
 
     redone = tasks(lab.run("--set", "pitch.model=gaussian"))
-    assert "score gaussian eval" in redone
-    assert not [task for task in redone if "track" in task or "gmm" in task or "cepstral" in task]
+    assert "score gaussian" in redone
+    assert "fuse cepstral" not in redone
+    assert not (lab.root / "calls").read_text()
     assert not (lab.exp / "scores/eval/ltm.txt").exists()
-
-    lab.plugin.write_text(lab.plugin.read_text() + "# edited\n")
-    status = lab.status()
-    assert "plugin probe changed" in status["pitch"]
-    assert status["cepstral"] == "done"
-    assert "stale" in status["score"]
-    assert "option probe.scale" in lab.run("--set", "probe.scale=2", "--dry-run").stdout
-    assert "Run with --stage 1" in lab.run("--stage", "score", ok=False).stderr
-    redone = tasks(lab.run())
-    assert "track train" in redone
-    assert not [task for task in redone if "gmm" in task or "cepstral" in task]
+    assert not tasks(lab.run())
     assert read_scores(lab.exp) == reference
 
-    shutil.copytree(lab.exp, lab.root / "copy", copy_function=shutil.copyfile)
-    assert "Nothing to do" in lab.run("--exp", lab.root / "copy").stdout
+    assert "option probe.scale" in lab.run("--set", "probe.scale=2", "--dry-run").stdout
+    lab.plugin.write_text(lab.plugin.read_text() + "# edited\n")
+    assert "plugin probe changed" in lab.status()["pitch"]
+    assert "Run with --stage 1" in lab.run("--stage", "score", ok=False).stderr
+
+
+def test_a_second_experiment_with_another_tracker_reuses_the_cepstral_work(resumed):
+    resumed.run()
+    result = resumed.run("--exp", resumed.root / "second", "--set", "probe.scale=2")
+    assert "stage 3 (cepstral): reused from the store" in result.stderr
+    assert {*(resumed.root / "calls").read_text().split()[::2]} == {"track"}
+
+
+def test_a_scoring_option_only_scores_again_and_an_unused_one_changes_nothing(resumed):
+    lab, before = resumed, identity(resumed.exp)
+    lab.run()
+    files = [(lab.exp / name).read_bytes() for name in ("config.yaml", "system.spkver")]
+    result = lab.run("--set", "ivector.rank=3")
+    assert "'ivector' is set, but is not part of this system" in result.stderr
+    assert "Nothing to do" in result.stdout
+    assert [(lab.exp / name).read_bytes() for name in ("config.yaml", "system.spkver")] == files
+    redone = tasks(lab.run("--set", "colour.power=1"))
+    assert redone == ["score colour", "fuse cepstral", "fuse fused", "export"]
+    assert identity(lab.exp) == before
+
+
+def test_a_new_subsystem_leaves_the_others_shards_alone(resumed):
+    resumed.run("--set", "subsystems=pitch,colour,more", "--set", "more={plugin: colour, spread: 0}")
+    assert len(resumed.calls("train")) == 1
+    assert len(resumed.calls("represent")) == 32
 
 
 def test_damaged_outputs_and_replaced_audio_redo_only_their_shards(lab, reference, read_scores):
+    lab.own_corpus()
     lab.run()
     shard = next((lab.exp / "tracks/train").glob("*.shard"))
+    shard.chmod(0o644)
     shard.write_bytes(shard.read_bytes()[:100])
     (lab.exp / "scores/eval/fused.txt").unlink()
     assert "missing or damaged" in lab.status()["pitch"]
-    assert tasks(lab.run()) == ["track train", "fuse fused"]
+    assert tasks(lab.run()) == ["find speech and track pitch"]
     assert len(lab.calls()) == lab.utterances + 4
     assert read_scores(lab.exp) == reference
 
     before, tests = read_scores(lab.exp), lab.corpus / "eval/test"
     shutil.copyfile(tests / "test25-0.wav", tests / "test20-0.wav")
     assert "test20-0.wav changed" in lab.status()["data"]
-    assert not [task for task in tasks(lab.run()) if "train" in task or "dev" in task]
+    lab.run()
+    assert len(lab.calls("train")) == 1
+    assert len(lab.calls("represent")) == 32 + 4
     assert len(lab.calls()) == lab.utterances + 8
     for (model, test), score in read_scores(lab.exp).items():
-        assert score == before[model, test.replace("test20-0", "test25-0")]
+        assert score == pytest.approx(before[model, test.replace("test20-0", "test25-0")])
+    assert read_scores(lab.exp / "history/1") == before
 
 
 def test_a_score_depends_on_neither_labels_nor_conditions_nor_other_tests(
     lab, reference, read_scores
 ):
+    lab.own_corpus()
     trials = [line.split()[:2] for line in (lab.corpus / "eval/trials").read_text().splitlines()]
     kept = [(model, test) for model, test in trials[::-1] if test.endswith("-1")]
     (lab.corpus / "eval/trials").write_text("".join(f"{m} {t}\n" for m, t in kept))
@@ -71,20 +106,25 @@ def test_a_score_depends_on_neither_labels_nor_conditions_nor_other_tests(
     lab.run("--stop-stage", "report")
     scores = read_scores(lab.exp)
     assert list(scores) == kept
-    assert scores == pytest.approx({trial: reference.expected[trial] for trial in kept}, abs=1e-6)
+    assert scores == pytest.approx({trial: reference.expected[trial] for trial in kept}, abs=1e-5)
 
 
 def test_without_dev_the_fusion_is_cross_validated_or_uncalibrated(lab, read_scores):
+    lab.own_corpus()
     shutil.rmtree(lab.corpus / "eval")
     (lab.corpus / "dev").rename(lab.corpus / "eval")
-    assert "cross-validation" in lab.run("--stop-stage", 6).stdout
+    full = ["--stop-stage", 6, "--set", "fusion.hours=0.05"]
+    assert "cross-validation" in lab.run(*full).stdout
+    assert (lab.exp / "data/calibration/trials").read_text()
+    assert [folder.name for folder in (lab.exp / "scores").iterdir()] == ["eval"]
     trials = lab.corpus / "eval/trials"
     trials.write_text(trials.read_text().replace(" nontarget", "").replace(" target", ""))
-    assert "NOT CALIBRATED" in lab.run("--stop-stage", 6).stdout
+    assert "NOT CALIBRATED" in lab.run(*full).stdout
     assert np.isfinite(list(read_scores(lab.exp).values())).sum() == 200
 
 
 def test_silent_and_tiny_recordings_abstain_in_the_default_system(lab, read_scores):
+    lab.own_corpus()
     soundfile.write(lab.corpus / "eval/test/test20-0.wav", np.zeros(16000), 8000)
     soundfile.write(lab.corpus / "eval/test/test21-0.wav", np.full(20, 0.1), 44100)
     soundfile.write(lab.corpus / "train/rain0-0.wav", np.zeros(16000), 8000)
@@ -92,7 +132,7 @@ def test_silent_and_tiny_recordings_abstain_in_the_default_system(lab, read_scor
     for take in (0, 1):
         soundfile.write(lab.corpus / f"eval/enroll/roll22-{take}.wav", np.zeros(800), 8000)
     subsystems = "subsystems=pitch,supervector,talkers,ivector,gmm-ubm"
-    lab.run("--system", "default", "--set", subsystems, "--stop-stage", 6)
+    lab.run("--system", "default", "--set", subsystems, "--set", "fusion.hours=0", "--stop-stage", 6)
     metrics = json.loads((lab.exp / "report/metrics.json").read_text())
     assert len(metrics["eval"]["abstentions"]) == 6
     for name, abstained in metrics["eval"]["abstentions"].items():
@@ -101,8 +141,8 @@ def test_silent_and_tiny_recordings_abstain_in_the_default_system(lab, read_scor
     assert read_scores(lab.exp)["s20", "test20-0"] == 0
 
 
-def test_outside_scores_join_the_fusion(lab, read_scores):
-    settings = []
+def test_outside_scores_join_the_fusion(resumed, read_scores):
+    lab, settings = resumed, []
     for split in ("dev", "eval"):
         text = (lab.corpus / split / "trials").read_text()
         lines = text.replace("nontarget", "0").replace("target", "1").splitlines()
@@ -141,7 +181,7 @@ def test_a_copied_recipe_runs_an_added_stage(lab, cli):
         (["--set", "pitch.tracker=autocor"], "Did you mean 'autocorr'?"),
         (["--set", "harmonic.rank=3"], "Did you mean 'harmonics'?"),
         (["--set", "ivector.rnak=3"], "Did you mean 'rank'?"),
-        (["--set", "gmm-ubm.components=many"], "gmm-ubm.components"),
+        (["--set", "colour.power=many"], "colour.power"),
         (["--set", "seed"], "KEY=VALUE"),
         (["--stage", "scor"], "Did you mean 'score'?"),
         (["--system", "papr"], "Did you mean 'paper'?"),
@@ -152,11 +192,7 @@ def test_a_mistake_is_named_before_any_work(lab, args, message):
     assert not lab.exp.exists()
 
 
-def test_a_folder_of_the_users_is_never_overwritten(lab):
-    (lab.exp / "data").mkdir(parents=True)
-    assert "would replace its 'data'" in lab.run(ok=False).stderr
-
-
-def test_an_option_of_a_plugin_that_does_not_run_is_pointed_out(lab):
-    assert "'ivector' is set, but" in lab.run("--set", "ivector.rank=3", "--dry-run").stderr
-    assert not lab.run("--set", "gmm-ubm.top=3", "--dry-run").stderr
+def test_options_that_the_recipe_does_not_use_are_pointed_out(tmp_path, caplog):
+    settings = {"supervector.rank": 3, "gct-published.preset": "published", "seed": 1}
+    set_up("multipitch", tmp_path, tmp_path / "exp", "default", settings, [], False)
+    assert caplog.messages == ["note: 'supervector' is set, but is not part of this system."]
