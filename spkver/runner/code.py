@@ -1,24 +1,19 @@
 """Digests of the code that computes a result.
 
-A file counts together with all that it imports from spkver or from its own folder. Comments,
-docstrings, layout, type hints of functions and the wording of errors do not count. So a result
-outlives every upgrade that does not touch what computed it.
+A file counts together with every function, class and constant that it uses, directly or not, from
+spkver or from its own folder. So a result outlives every upgrade that leaves those as they are.
 """
 
-import ast
-import hashlib
 import sys
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
-from functools import cache, cached_property
+from functools import cache
 from pathlib import Path
-from typing import Any
 
-from spkver.runner.fingerprint import DIGITS, checksum, digest, files_under
+from spkver.runner.fingerprint import checksum, digest, files_under
+from spkver.runner.syntax import ALWAYS, CORE, Import, read_module
 
-CORE = Path(__file__).parents[1]
-PLUMBING = [
-    CORE / name
+PLUMBING = tuple(
+    str(CORE / name)
     for name in (
         "runner",
         "errors.py",
@@ -27,41 +22,20 @@ PLUMBING = [
         "plugin/registry.py",
         "stages/experiment.py",
     )
-]
+)
 """Code that decides where and when results are computed, but never what they are."""
-IGNORED_FIELDS = {"ctx", "kind", "returns", "type_comment"}
-
-
-@dataclass
-class Module:
-    """What one source file computes, and what it imports. A module is a path without `.py`."""
-
-    digest: str = ""
-    imports: list[tuple[Path, str]] = field(default_factory=list)
-    """Each module, and the name that is taken from it."""
-    offers: dict[str, tuple[Path, str]] = field(default_factory=dict)
-    """Where each imported name comes from, for a package that passes it on."""
-    has_data: bool = False
-    """Whether it may read files that lie beside it."""
-
-    @cached_property
-    def files(self) -> set[Path]:
-        """The source files that it uses directly."""
-        return {file for used in set(self.imports) for file in _defining(*used)}
+Use = tuple[Path, str, str]
+"""A file, a name in it, and the attribute that is taken from that name, if any."""
 
 
 def code_digest(files: Iterable[Path], with_core: bool = True) -> str:
-    """The digest of these source files, of those that they import, and of their data."""
-    reached: dict[Path, Module] = {}
-    waiting = list(files)
-    while waiting:
-        file = waiting.pop()
-        if file not in reached and (with_core or not file.is_relative_to(CORE)):
-            reached[file] = read_module(file)
-            waiting += reached[file].files
-    folders = {file.parent for file, module in reached.items() if module.has_data}
+    """The digest of these source files, of what they use, and of the data that lies beside that."""
+    search = _Search(with_core)
+    for file in files:
+        search.follow(search.whole(file))
+    folders = {file.parent for file, _ in search.found if search.module(file).has_data}
     data = [_data_digest(folder) for folder in folders if folder.is_relative_to(CORE)]
-    return digest(sorted([*data, *(module.digest for module in reached.values())]))
+    return digest(sorted({*data, *search.found.values()}))
 
 
 @cache
@@ -87,8 +61,45 @@ def package_files(home: Path) -> list[Path]:
     ]
 
 
-def read_module(file: Path) -> Module:
-    return _parse(file, file.read_bytes())
+class _Search:
+    """Follows names from one definition to the next."""
+
+    def __init__(self, with_core: bool) -> None:
+        self.found: dict[tuple[Path, str], str] = {}
+        """The digest of each definition that was reached, by its file and name."""
+        self.module = cache(read_module)
+        self._skipped = PLUMBING if with_core else (f"{CORE}/",)
+        self._seen: set[Use] = set()
+
+    def whole(self, file: Path) -> list[Use]:
+        """All that a file defines. Of `import spkver`, only the names that are used count."""
+        return [(file, name, "") for name in self.module(file).definitions if name != CORE.name]
+
+    def follow(self, waiting: list[Use]) -> None:
+        while waiting:
+            if (use := waiting.pop()) not in self._seen:
+                self._seen.add(use)
+                waiting += self._visit(*use)
+
+    def _visit(self, file: Path, name: str, attribute: str) -> Iterator[Use]:
+        module = self.module(file)
+        definition = module.definitions.get(name)
+        if definition and definition.words and (file, name) not in self.found:
+            self.found[file, name] = definition.digest()
+            yield from ((file, *use) for use in [*definition.uses, (ALWAYS, "")])
+        for origin in module.imports.get(name, ()):
+            yield from self._imported(origin, attribute)
+
+    def _imported(self, origin: Import, attribute: str) -> list[Use]:
+        module, name = origin
+        if name and _source_of(module / name):  # It names a module of that package.
+            module, name = module / name, ""
+        if not name and attribute:
+            return self._imported(Import(module, attribute), "")
+        file = _source_of(module)
+        if file is None or str(file).startswith(self._skipped):
+            return []
+        return [(file, name, attribute)] if name else self.whole(file)
 
 
 def _home(kind: type) -> Path:
@@ -108,92 +119,10 @@ def _data_digest(folder: Path) -> str:
     return digest([checksum(file) for file in files if file.suffix not in (".py", ".pyi", ".md")])
 
 
-def _defining(module: Path, name: str) -> Iterator[Path]:
-    """The file that `from module import name` really uses, unless that is plumbing."""
-    if name and (_source_of(module / name) or (module / name).is_dir()):
-        module, name = module / name, ""
-    file = _source_of(module)
-    if file is None or _is_plumbing(file):
-        return
-    if file.stem == "__init__" and name in (offers := read_module(file).offers):
-        yield from _defining(*offers[name])
-    elif file.suffix == ".py":
-        yield file
-
-
 @cache
-def _is_plumbing(file: Path) -> bool:
-    return any(file.is_relative_to(path) for path in PLUMBING)
-
-
 def _source_of(module: Path) -> Path | None:
     """A package that imports lazily lists its names in a stub."""
     for candidate in (f"{module}.py", f"{module}/__init__.pyi", f"{module}/__init__.py"):
         if (file := Path(candidate)).is_file():
             return file
     return None
-
-
-@cache
-def _parse(file: Path, source: bytes) -> Module:
-    try:
-        tree = ast.parse(source)
-    except (SyntaxError, ValueError):
-        return Module(checksum(file))  # Whatever imports it will say what is wrong.
-    reader = _Reader(file)
-    reader.read(tree)
-    reader.module.digest = hashlib.sha256(repr(reader.words).encode()).hexdigest()[:DIGITS]
-    reader.module.has_data = b"__file__" in source or b"importlib.resources" in source
-    return reader.module
-
-
-class _Reader:
-    """Flattens a syntax tree into words that are the same in every version of Python."""
-
-    def __init__(self, file: Path) -> None:
-        self.file, self.module = file, Module()
-        self.words: list[Any] = []
-
-    def read(self, node: ast.AST) -> None:
-        if isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant):
-            return  # A docstring.
-        if isinstance(node, ast.If) and getattr(node.test, "id", "") == "TYPE_CHECKING":
-            return
-        self.words.append(type(node).__name__)
-        if isinstance(node, ast.Raise):
-            return
-        if isinstance(node, ast.arg):
-            self.words.append(node.arg)
-            return
-        self._note_imports(node)
-        for name in node._fields:
-            value = getattr(node, name, None)
-            if name in IGNORED_FIELDS or value is None or value == []:
-                continue
-            self.words.append(name)
-            for part in value if isinstance(value, list) else [value]:
-                if isinstance(part, ast.AST):
-                    self.read(part)
-                else:
-                    self.words.append(part)
-        self.words.append(")")
-
-    def _note_imports(self, node: ast.AST) -> None:
-        if isinstance(node, ast.Attribute) and getattr(node.value, "id", "") == CORE.name:
-            self.module.imports.append((CORE, node.attr))
-        elif isinstance(node, ast.Import):
-            modules = (self._locate(alias.name, 0) for alias in node.names)
-            self.module.imports += [(module, "") for module in modules if module]
-        elif isinstance(node, ast.ImportFrom) and (
-            module := self._locate(node.module or "", node.level)
-        ):
-            for alias in node.names:
-                self.module.imports.append((module, alias.name))
-                self.module.offers[alias.asname or alias.name] = module, alias.name
-
-    def _locate(self, dotted: str, level: int) -> Path | None:
-        """Where an imported module lies; None for another library's."""
-        parts = dotted.split(".")
-        if level:
-            return self.file.parents[level - 1].joinpath(*parts)
-        return CORE.joinpath(*parts[1:]) if parts[0] == CORE.name else None

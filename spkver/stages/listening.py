@@ -1,10 +1,11 @@
 """Finding the speech and the pitch of every utterance, and reading back what was found."""
 
-from dataclasses import replace
+from dataclasses import fields, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+from spkver.data.source import Source
 from spkver.plugin import Arrays, Tracker
 from spkver.runner.code import code_digest
 from spkver.runner.filling import Table
@@ -16,6 +17,7 @@ from spkver.stages.experiment import CALIBRATION, SIDES, Experiment
 from spkver.system.cuts import Cut
 
 HEARING, TRACKS = "hearing", "tracks"
+STRETCH_FIELDS = [field.name for field in fields(Source) if field.name != "path"]
 
 
 def listen(exp: Experiment, tracker: Tracker | None) -> Task:
@@ -43,7 +45,7 @@ def audio_key(exp: Experiment, cut: Cut) -> Any:
     """What a cut's audio depends on. Neither its labels nor the experiment's place is in it."""
     source = cut.utterance.source
     path = str(source.path).removeprefix(f"{exp.path}/")
-    return path, source.channel, source.command, source.start, source.end, cut.utterance.stamp
+    return path, [getattr(source, name) for name in STRETCH_FIELDS], cut.utterance.stamp
 
 
 def _listen_to_all(

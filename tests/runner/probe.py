@@ -59,10 +59,12 @@ class Colour(spkver.Subsystem):
 
     class Options(spkver.Options):
         spread: float = 1
+        copies: bool = False
         power: OnlyScoring[float] = 2
 
     def train(self, data):
         called("train")
+        data = data.copies() if self.options.copies else data
         bands = [stored.load()["bands"] for stored in data.compute(spectrum)]
         self.state = {"deviation": np.std(bands, axis=0) ** self.options.spread}
 

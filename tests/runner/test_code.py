@@ -9,7 +9,18 @@ import pytest
 
 from spkver.runner.code import code_digest
 
+HELPER = """
+from math import floor as whole
+
+def half(x):
+    return whole(x / 2)
+
+base = 2
+spare = 2
+scale = half(base)
+"""
 ROOT = Path(__file__).parents[2]
+ACTS = "\nprint(end='')\n"
 SOURCE = '''
 """A module."""
 from .helper import scale
@@ -33,12 +44,15 @@ def f(x: int) -> int:
         ("+ 1", "+ 1.0", True),
         ("x < 0", "x <= 0", True),
         ("    return", "        return", True),
-        ("scale = 2", "scale = 3", True),
+        ("base = 2", "base = 3", True),
+        ("x / 2", "x / 4", True),
+        ("spare = 2", "spare = 3", False),
+        ("import floor as", "import ceil as", True),
         ("unused = 2", "unused = 3", False),
     ],
 )
 def test_only_what_can_change_a_result_counts(tmp_path, old, new, counts):
-    files = {"script.py": SOURCE, "helper.py": "scale = 2", "other.py": "unused = 2"}
+    files = {"script.py": SOURCE, "helper.py": HELPER, "other.py": "unused = 2"}
     digests = []
     for edited in (False, True):
         for name, text in files.items():
@@ -65,10 +79,12 @@ def test_an_upgrade_spoils_only_the_work_whose_code_it_changes(finished, tmp_pat
 
     append("**/*.py", '\n# A comment.\n"""A docstring."""\n')
     for folder in ("cli", "runner", "stages/report", "testing"):
-        append(f"spkver/{folder}/*.py", "\nNEW = 1\n")
-    append("spkver_plugins/gct/*.py", "\nNEW = 1\n")
+        append(f"spkver/{folder}/*.py", ACTS)
+    for module in ("spkver_plugins/gct/*.py", "spkver/evaluation/bootstrap.py"):
+        append(module, ACTS)
+    append("spkver/**/*.py", "\ndef unused():\n    pass\n")
     assert stages_done() == ["data", "pitch", "pitch-model", "cepstral", "score", "fuse"]
-    append("spkver/pitch/ltm.py", "\nNEW = 1\n")
+    append("spkver/pitch/ltm.py", ACTS)
     assert stages_done() == ["data", "pitch", "cepstral"]
-    append("spkver/speech/detector.py", "\nNEW = 1\n")
+    append("spkver/speech/detector.py", ACTS)
     assert stages_done() == ["data"]

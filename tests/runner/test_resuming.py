@@ -1,5 +1,6 @@
 import json
 import shutil
+from collections import Counter
 
 import numpy as np
 import pytest
@@ -68,6 +69,26 @@ def test_a_new_subsystem_leaves_the_others_shards_alone(resumed):
     resumed.run("--set", "subsystems=pitch,colour,more", "--set", "more={plugin: colour, spread: 0}")
     assert len(resumed.calls("train")) == 1
     assert len(resumed.calls("represent")) == 32
+
+
+def test_a_stage_decodes_each_recording_once_for_all_its_subsystems(lab):
+    """Every recording is the output of a command, which notes that it ran."""
+    lab.own_corpus()
+    log = lab.root / "decoded"
+    for table in lab.corpus.rglob("wav.scp"):
+        ids = table.read_text().split()[::2]
+        lines = [f"{id} echo {id} >> {log}; cat {table.parent / id}.wav |\n" for id in ids]
+        table.write_text("".join(lines))
+    options = ["--allow-commands", "--set", "subsystems=colour,a,b", "--set", "colour.copies=true"]
+    for spread, name in enumerate("ab", 2):
+        options += ["--set", f"{name}={{plugin: colour, copies: true, spread: {spread}}}"]
+    lab.run(*options, "--stop-stage", 2)
+    log.write_text("")
+    lab.run(*options, "--stop-stage", 3)
+    counts = Counter(log.read_text().split())
+    assert len(counts) == lab.utterances
+    assert {count for id, count in counts.items() if not id.startswith("rain")} == {1}
+    assert max(counts.values()) <= 2  # A few training recordings also serve as second talkers.
 
 
 def test_damaged_outputs_and_replaced_audio_redo_only_their_shards(lab, reference, read_scores):
