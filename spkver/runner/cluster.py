@@ -13,10 +13,10 @@ from typing import Any
 from spkver.errors import SpkverError
 from spkver.plugin.registry import Registry
 from spkver.runner.code import class_digest, package_files
-from spkver.runner.syntax import CORE
 from spkver.runner.config import read_yaml
 from spkver.runner.executor import POLL_SECONDS, Executor
 from spkver.runner.fingerprint import checksum, digest
+from spkver.runner.syntax import CORE
 
 try:
     import distributed

@@ -131,7 +131,7 @@ def _combinations(alternatives: Mapping[str, Sequence[Any]]) -> list[dict[str, A
     for key, values in alternatives.items():
         if isinstance(values, str) or not isinstance(values, Sequence) or not values:
             raise SpkverError(f"Give '{key}' a list of the values to try.")
-        choices[key] = list({_as_typed(value): value for value in plain(values)}.values())
+        choices[key] = list({_as_typed(value): value for value in plain([*values])}.values())
     if not choices:
         raise SpkverError("Give at least one --try KEY=VALUE.")
     if (count := math.prod(map(len, choices.values()))) > MOST_COMBINATIONS:

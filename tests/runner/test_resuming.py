@@ -66,7 +66,9 @@ def test_a_scoring_option_only_scores_again_and_an_unused_one_changes_nothing(re
 
 
 def test_a_new_subsystem_leaves_the_others_shards_alone(resumed):
-    resumed.run("--set", "subsystems=pitch,colour,more", "--set", "more={plugin: colour, spread: 0}")
+    resumed.run(
+        "--set", "subsystems=pitch,colour,more", "--set", "more={plugin: colour, spread: 0}"
+    )
     assert len(resumed.calls("train")) == 1
     assert len(resumed.calls("represent")) == 32
 
@@ -153,7 +155,9 @@ def test_silent_and_tiny_recordings_abstain_in_the_default_system(lab, read_scor
     for take in (0, 1):
         soundfile.write(lab.corpus / f"eval/enroll/roll22-{take}.wav", np.zeros(800), 8000)
     subsystems = "subsystems=pitch,supervector,talkers,ivector,gmm-ubm"
-    lab.run("--system", "default", "--set", subsystems, "--set", "fusion.hours=0", "--stop-stage", 6)
+    lab.run(
+        "--system", "default", "--set", subsystems, "--set", "fusion.hours=0", "--stop-stage", 6
+    )
     metrics = json.loads((lab.exp / "report/metrics.json").read_text())
     assert len(metrics["eval"]["abstentions"]) == 6
     for name, abstained in metrics["eval"]["abstentions"].items():
