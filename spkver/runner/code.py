@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
 
+from spkver.plugin import Plugin
 from spkver.runner.fingerprint import checksum, digest, files_under
 from spkver.runner.syntax import ALWAYS, CORE, Import, read_module
 
@@ -33,23 +34,21 @@ def code_digest(files: Iterable[Path], with_core: bool = True) -> str:
     search = _Search(with_core)
     for file in files:
         search.follow(search.whole(file))
-    folders = {file.parent for file, _ in search.found if search.module(file).has_data}
-    data = [_data_digest(folder) for folder in folders if folder.is_relative_to(CORE)]
-    return digest(sorted({*data, *search.found.values()}))
+    return search.digest()
 
 
 @cache
-def class_digest(kind: type, exact: bool) -> str:
-    """The code of a class and its bases. Outside the core, the whole of their packages counts.
+def class_digest(kind: type[Plugin], exact: bool) -> str:
+    """The code of the packages that hold a plugin and its bases, and what they use of the core.
 
-    With `exact`, so does every byte of those packages, comments included.
+    With `exact`, every byte of those packages counts, comments included.
     """
-    homes = {_home(base) for base in kind.__mro__ if base.__module__ not in ("builtins", "abc")}
+    homes = {_home(base) for base in kind.__mro__ if issubclass(base, Plugin)}
+    homes.discard(CORE)
     files = [file for home in sorted(homes) for file in package_files(home)]
     sources = [file for file in files if file.suffix == ".py"]
     verbatim = files if exact else [file for file in files if file.suffix not in (".py", ".md")]
-    own = [checksum(file) for file in verbatim if not file.is_relative_to(CORE)]
-    return digest([code_digest(sources), sorted(own)])
+    return digest([code_digest(sources), sorted(map(checksum, verbatim))])
 
 
 def package_files(home: Path) -> list[Path]:
@@ -81,6 +80,11 @@ class _Search:
                 self._seen.add(use)
                 waiting += self._visit(*use)
 
+    def digest(self) -> str:
+        folders = {file.parent for file, _ in self.found if self.module(file).has_data}
+        data = [_data_digest(folder) for folder in folders if folder.is_relative_to(CORE)]
+        return digest(sorted({*data, *self.found.values()}))
+
     def _visit(self, file: Path, name: str, attribute: str) -> Iterator[Use]:
         module = self.module(file)
         definition = module.definitions.get(name)
@@ -103,13 +107,11 @@ class _Search:
 
 
 def _home(kind: type) -> Path:
-    """The outermost package that holds a class, or its module if that is alone or in the core."""
+    """The outermost package that holds a class, or its module if that is alone."""
     parts = kind.__module__.split(".")
     names = [".".join(parts[: depth + 1]) for depth in range(len(parts))]
     files = [getattr(sys.modules.get(name), "__file__", None) for name in names]
-    outermost, *inner = [Path(file) for file in files if file]
-    if outermost.parent == CORE:
-        return inner[-1]
+    outermost = Path(next(filter(None, files)))
     return outermost.parent if outermost.name == "__init__.py" else outermost
 
 

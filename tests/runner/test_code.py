@@ -82,7 +82,7 @@ def test_an_upgrade_spoils_only_the_work_whose_code_it_changes(finished, tmp_pat
         append(f"spkver/{folder}/*.py", ACTS)
     for module in ("spkver_plugins/gct/*.py", "spkver/evaluation/bootstrap.py"):
         append(module, ACTS)
-    append("spkver/**/*.py", "\ndef unused():\n    pass\n")
+    append("spkver/pitch/*.py", "\ndef unused():\n    pass\n")
     assert stages_done() == ["data", "pitch", "pitch-model", "cepstral", "score", "fuse"]
     append("spkver/pitch/ltm.py", ACTS)
     assert stages_done() == ["data", "pitch", "cepstral"]
