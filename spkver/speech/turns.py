@@ -17,7 +17,8 @@ from .spectra import moving_sum
 from .timbre import CHUNK, describe_chunks
 
 MODEL = Path(__file__).with_name("turns.safetensors")
-FEWEST_CHUNKS = 10
+FEWEST_CHUNKS = 15
+"""In less speech, two words of one talker differ as much as two talkers do."""
 SMOOTHING = 3
 """Chunks on either side that are averaged for the first split."""
 ROUNDS = 4
