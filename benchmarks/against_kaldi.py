@@ -37,11 +37,12 @@ def run_system(work: Path, system: str) -> Run:
 
 def kaldi_stages(exp: Path, kaldi: dict[str, float]) -> Iterator[tuple[object, ...]]:
     """spkver computes features inside the other stages, so they are compared together."""
-    tasks = {r.task: r.seconds for r in Experiment.open(exp).ledger.records.values()}
-    training = tasks.pop("train gmm-ubm")
+    tasks = {key: record.seconds for key, record in Experiment.open(exp).ledger.records.items()}
+    training = tasks.pop(("cepstral", "train gmm-ubm"))
     share = 0.2  # Of the audio, and so of Kaldi's time for features, that is in `train`.
-    pitch = sum(seconds for task, seconds in tasks.items() if task.startswith("track"))
-    scoring = sum(seconds for task, seconds in tasks.items() if "gmm-ubm" in task)
+    pitch = tasks["pitch", "find speech and track pitch"]
+    scoring = sum(seconds for (stage, _), seconds in tasks.items() if stage == "cepstral")
+    scoring += tasks["score", "score gmm-ubm"]
     for name, theirs, ours in [
         ("pitch", kaldi["pitch"], pitch),
         ("UBM, with its features", kaldi["ubm"] + share * kaldi["features"], training),

@@ -112,7 +112,7 @@ def _fuse(
         write_scores(out / "scores" / split / f"{name}.txt", table.with_columns(score=ratios))
     summary = {
         "method": _method(result, teacher),
-        "members": result.fusion.members,
+        "weights": _typical_weights(result.fusion),
         "measures": result.fusion.measures,
     }
     (out / "fusion" / f"{name}.json").write_text(json.dumps(summary, indent=1))
@@ -162,6 +162,15 @@ def _method(result: Calibrated, teacher: str) -> str:
     if missed := result.uncalibrated:
         method += f" With so few speakers, {missed} {teacher} trials are NOT CALIBRATED."
     return method
+
+
+def _typical_weights(fusion: Fusion) -> dict[str, float]:
+    """The offset and each score's weight, where every measure is in the middle of its range."""
+    step = 1e-3
+    scores = fusion.calibration.centres[None] + step
+    (parts,) = fusion.calibration(scores, np.full((1, len(fusion.measures)), np.nan)).parts
+    weights = dict(zip(fusion.members, (parts[1:] / step).tolist(), strict=True))
+    return {"offset": float(parts[0])} | weights
 
 
 def _as_arrays(fusion: Fusion) -> Arrays:
