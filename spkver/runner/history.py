@@ -108,14 +108,16 @@ class History:
         except (SpkverError, OSError):
             return self._cause
         now = flatten(self._config)
+        differing = [key for key in now if key in before and before[key] != now[key]]
         changes = [
             f"{key.removeprefix('options.')} was {_show(before[key])} and is now {_show(now[key])}"
-            for key in now
-            if key in before and before[key] != now[key]
+            for key in differing
         ]
         if len(changes) > MOST_CHANGES:
             changes[MOST_CHANGES:] = [f"{len(changes) - MOST_CHANGES} more settings differ"]
-        return "; ".join(changes) or self._cause or "the list of tasks"
+        if not any(key.startswith(("options.", "corpus")) for key in differing):
+            changes.append(self._cause or "the list of tasks")
+        return "; ".join(changes)
 
 
 def _show(value: Any) -> str:
