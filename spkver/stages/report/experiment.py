@@ -11,7 +11,6 @@ from spkver.stages.report.folders import write_files
 from spkver.stages.report.pitch_fits import pitch_fits
 from spkver.stages.report.splits import SEXES, Systems, load_split, read_leaks
 from spkver.stages.scores import read_abstentions
-from spkver.system.configured import FUSIONS
 
 BASELINES = {"fused": "cepstral", "network+pitch": "network", "network+cepstra": "network"}
 
@@ -30,8 +29,7 @@ def write_report(exp: Experiment, cost: Cost, folder: Path) -> str:
 
 def fusion_names(exp: Experiment) -> list[str]:
     """The names of the experiment's calibrated scores, with `fused` last."""
-    fusions = getattr(exp.system, "fusions", None) or {k: exp.system.members(k) for k in FUSIONS}
-    return sorted((name for name in fusions if fusions[name]), key=lambda name: name == "fused")
+    return sorted(exp.system.fusions, key=lambda name: name == "fused")
 
 
 def _facts(exp: Experiment, cost: Cost) -> Facts:
