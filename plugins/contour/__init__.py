@@ -3,21 +3,21 @@
 from __future__ import annotations
 
 import zlib
-from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
 from pydantic import Field
 
 from spkver import Arrays, Contour, PitchModel, Recording, hookimpl
-from spkver.parts.supervector import SupervectorOptions, Supervectors, train_supervectors
+from spkver.parts.supervector_scorer import SupervectorScorer
+from spkver.parts.supervector_training import SupervectorOptions, train_supervectors
 from spkver.plugin.options import OnlyScoring
 
 if TYPE_CHECKING:
     from spkver import TrainingSet
 
 
-class ContourModel(PitchModel):
+class ContourModel(SupervectorScorer, PitchModel):
     """A GMM supervector of the shapes of F0, energy and voicing, with jitter, shimmer and HNR."""
 
     name = "contour"
@@ -47,19 +47,13 @@ class ContourModel(PitchModel):
             frames[:, 0] += rng.normal(0, self.options.drift)
             return frames
 
-        self.state = train_supervectors(self.options, data, extract)
-
-    def load(self, state: Arrays) -> None:
-        self.state, self.supervectors = state, Supervectors(self.options, state)
+        self.state = train_supervectors(self.options, data.copies(self.options), extract)
 
     def enrol(self, contour: Contour) -> Arrays | None:
         return self.supervectors.enrol(self.features(contour))
 
     def fit(self, contour: Contour) -> Arrays | None:
         return self.supervectors.represent(self.features(contour))
-
-    def score(self, models: Sequence[Arrays], test: Arrays) -> np.ndarray:
-        return self.supervectors.score(models, test)
 
 
 @hookimpl

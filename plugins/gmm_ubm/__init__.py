@@ -11,6 +11,7 @@ from pydantic import Field
 
 from spkver import Arrays, Recording, Subsystem, hookimpl
 from spkver.parts.frontend import FrontEnd, cepstral_frames
+from spkver.plugin.models import stack
 from spkver.plugin.options import AfterTraining, OnlyScoring
 
 if TYPE_CHECKING:
@@ -63,27 +64,29 @@ class GmmUbm(Subsystem):
 
     def enrol(self, recordings: Sequence[Recording]) -> Arrays | None:
         from spkver.cepstral.gmm import adapt_means, statistics, train_em
-        from spkver.cepstral.likelihood import mean_shift
+        from spkver.cepstral.likelihood import mean_shift, typicality
 
         frames = np.vstack([cepstral_frames(self.options, recording) for recording in recordings])
         if not len(frames):
             return None
+        fit = {"typicality": np.array(typicality(self.ubm, frames))}
         if self.options.adaptation == "em":
             gmm = train_em(self.ubm, lambda g: statistics(g, frames), self.options.speaker_passes)
-            return {"natural": gmm.natural}
+            return {"natural": gmm.natural} | fit
         means = adapt_means(self.ubm, statistics(self.ubm, frames), self.options.relevance)
         slopes, offsets = mean_shift(self.ubm, means)
-        return {"slopes": slopes, "offsets": offsets}
+        return {"slopes": slopes, "offsets": offsets} | fit
 
     def represent(self, recording: Recording) -> Arrays | None:
-        from spkver.cepstral.likelihood import log_likelihoods, top_components
+        from spkver.cepstral.likelihood import log_likelihoods, top_components, typicality
 
         if not len(frames := cepstral_frames(self.options, recording)):
             return None
+        test = {"frames": frames, "typicality": np.array(typicality(self.ubm, frames))}
         if self.options.adaptation == "em":
-            return {"frames": frames, "ubm": log_likelihoods([self.ubm.natural], frames)}
+            return test | {"ubm": log_likelihoods([self.ubm.natural], frames)}
         components, log_posteriors = top_components(self.ubm, frames, self.options.top)
-        return {"frames": frames, "components": components, "log_posteriors": log_posteriors}
+        return test | {"components": components, "log_posteriors": log_posteriors}
 
     def score(self, models: Sequence[Arrays], test: Arrays) -> np.ndarray:
         from spkver.cepstral.likelihood import log_likelihoods, mean_of_best, top_ratios
@@ -91,8 +94,13 @@ class GmmUbm(Subsystem):
         if self.options.adaptation == "em":
             ratios = log_likelihoods([m["natural"] for m in models], test["frames"]) - test["ubm"]
         else:
-            ratios = top_ratios([(model["slopes"], model["offsets"]) for model in models], **test)
+            shifts = [(model["slopes"], model["offsets"]) for model in models]
+            ratios = top_ratios(shifts, test["frames"], test["components"], test["log_posteriors"])
         return mean_of_best(ratios, self.options.best_frames)
+
+    def measures(self, models: Sequence[Arrays], test: Arrays) -> Arrays:
+        model_typicality = stack(models, "typicality")
+        return {"model_typicality": model_typicality, "test_typicality": test["typicality"]}
 
 
 @hookimpl

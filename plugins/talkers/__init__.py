@@ -10,7 +10,8 @@ from pydantic import Field
 
 from spkver import Arrays, Contour, Recording, Subsystem, Tracker, hookimpl
 from spkver.parts.frontend import FrontEnd, analyse
-from spkver.parts.supervector import SupervectorOptions, Supervectors, train_supervectors
+from spkver.parts.supervector_scorer import SupervectorScorer
+from spkver.parts.supervector_training import SupervectorOptions, train_supervectors
 from spkver.pitch.contour import f0_on_grid
 from spkver.plugin.options import AfterTraining
 from spkver.storage import nest, unnest
@@ -22,7 +23,7 @@ HARMONICITY = 2
 """Its column in `source_features`."""
 
 
-class Talkers(Subsystem):
+class Talkers(SupervectorScorer, Subsystem):
     """Pitch-conditioned cepstra. In overlapped speech it scores each talker's frames apart."""
 
     name = "talkers"
@@ -47,10 +48,7 @@ class Talkers(Subsystem):
         return [self.tracker]
 
     def train(self, data: TrainingSet) -> None:
-        self.state = train_supervectors(self.options, data, self.features)
-
-    def load(self, state: Arrays) -> None:
-        self.state, self.supervectors = state, Supervectors(self.options, state)
+        self.state = train_supervectors(self.options, data.copies(self.options), self.features)
 
     def features(self, recording: Recording) -> np.ndarray:
         spectrum = analyse(self.options, recording)

@@ -27,6 +27,20 @@ def supervectors(
     return (sums * scale[..., None].astype(np.float32)).reshape(*counts.shape[:-1], -1)
 
 
+def separations(vectors: np.ndarray, labels: np.ndarray, features: int) -> np.ndarray:
+    """(features,) each one's variance between speakers over that within them, over their mean.
+
+    The centred `vectors` hold these features once for each Gaussian.
+    """
+    means, sizes = class_means(vectors, labels), np.bincount(labels)
+    total = np.einsum("ij,ij->j", vectors, vectors).reshape(-1, features).sum(axis=0)
+    of_means = (sizes @ means**2).reshape(-1, features).sum(axis=0)
+    within = (total - of_means) / max(len(vectors) - len(means), 1) + 1e-20
+    between = (of_means - len(means) * within) / len(vectors)
+    ratios = np.clip(between / within, 0.01, 100)
+    return (ratios / ratios.mean()).astype(np.float32)
+
+
 def nuisance_directions(
     vectors: np.ndarray, labels: np.ndarray, rank: int, between: float, power: float, seed: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -34,7 +48,7 @@ def nuisance_directions(
 
     They are the top eigenvectors of the within-class covariance plus `between` times the
     between-class one. A gain is the last deviation over the direction's own, to the `power`.
-    The centred `vectors` are overwritten.
+    The centred `vectors` are overwritten: each loses 1 - sqrt(between) of its class mean.
     """
     means = class_means(vectors, labels)
     for vector, label in zip(vectors, labels, strict=True):
@@ -42,7 +56,7 @@ def nuisance_directions(
     # Subspace iteration (Halko et al., 2011), orthonormalising only on the shorter side.
     rank = max(1, min(rank, len(vectors) // 4, vectors.shape[1] // 4))
     basis = np.random.default_rng(seed).standard_normal((len(vectors), rank + 16), np.float32)
-    for _ in range(3):
+    for _ in range(2):
         basis = np.linalg.qr(vectors @ (basis.T @ vectors).T).Q
     sketch = (basis.T @ vectors).astype(np.float64)
     variances, rotation = np.linalg.eigh(sketch @ sketch.T)
@@ -82,3 +96,14 @@ def products(rows: np.ndarray, vector: np.ndarray) -> np.ndarray:
             total = np.int32(total + np.int32(row[i]) * np.int32(vector[i]))
         result[r] = total / FULL_SCALE**2
     return result
+
+
+@njit(cache=True, fastmath=True)
+def combination(rows: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """`weights @ rows` for quantised rows, as float32."""
+    total = np.zeros(rows.shape[1], np.float32)
+    for r in range(len(rows)):
+        row, weight = rows[r], np.float32(weights[r] / FULL_SCALE)
+        for i in range(len(total)):
+            total[i] += weight * np.float32(row[i])
+    return total

@@ -12,6 +12,8 @@ BLOCK = 256
 FLOOR = 1e-9
 """Added to band powers: about the noise of 16-bit samples."""
 AGC_FRAMES, AGC_STRENGTH = 40, 0.7
+COLOUR_FLOOR = 1e-3
+"""It hides the holes that codecs leave in a spectrum."""
 
 
 @cache
@@ -82,16 +84,27 @@ def log_powers(powers: np.ndarray) -> np.ndarray:
     return np.log(powers + np.float32(FLOOR))
 
 
-def root_powers(powers: np.ndarray, speech: np.ndarray, root: float) -> np.ndarray:
+def root_powers(
+    powers: np.ndarray, speech: np.ndarray, root: float, colour: bool = False
+) -> np.ndarray:
     """Compression by a small power, which noise in the spectral valleys upsets less than a log.
 
     Unlike a log it does not turn gains into offsets. So each band is first divided by its
     geometric mean over the `speech` frames, and a gain control evens out the level of syllables.
+    With `colour` all bands are divided alike, and what is far below their mean is drowned.
     """
-    logs = log_powers(powers)
-    logs -= (speech / np.float32(max(speech.sum(), 1))).astype(np.float32) @ logs
-    level = np.exp(logs) @ np.full((logs.shape[1], 1), 1 / logs.shape[1], np.float32)
-    logs -= np.float32(AGC_STRENGTH) * np.log(np.maximum(sliding_mean(level, AGC_FRAMES), 1e-3))
+    shares = (speech / np.float32(max(speech.sum(), 1))).astype(np.float32)
+    across = np.full((powers.shape[1], 1), 1 / powers.shape[1], np.float32)
+    if colour:
+        relative = powers / (shares @ (powers @ across) + np.float32(FLOOR))
+    else:
+        relative = powers + np.float32(FLOOR)
+        relative *= np.exp(-(shares @ np.log(relative)))
+    level = np.maximum(sliding_mean(relative @ across, AGC_FRAMES), np.float32(1e-3))
+    relative *= level ** np.float32(-AGC_STRENGTH)
+    if colour:
+        relative += np.float32(COLOUR_FLOOR)
+    logs = np.log(relative, out=relative)
     logs *= np.float32(root)
     return np.exp(logs, out=logs) / np.float32(root)
 
@@ -136,13 +149,17 @@ def sliding_mean(features: np.ndarray, window: int) -> np.ndarray:
 
 
 def assemble(
-    cepstra: np.ndarray, speech: np.ndarray, orders: int, reach: int, window: int
+    cepstra: np.ndarray, speech: np.ndarray, orders: int, reach: int, window: int | None
 ) -> np.ndarray:
-    """The speech frames' cepstra less their sliding mean, beside `orders` orders of deltas."""
+    """The speech frames' cepstra less their sliding mean, beside `orders` orders of deltas.
+
+    With no `window`, the mean stays.
+    """
     parts = [cepstra]
     for _ in range(orders):
         parts.append(deltas(parts[-1], reach))
     rows = np.flatnonzero(speech)
     parts = [part.take(rows, axis=0) for part in parts]
-    parts[0] -= sliding_mean(parts[0], window)
+    if window is not None:
+        parts[0] -= sliding_mean(parts[0], window)
     return np.hstack(parts)

@@ -51,6 +51,8 @@ class Posteriors(NamedTuple):
     starts: np.ndarray
     components: np.ndarray
     weights: np.ndarray
+    peaks: float
+    """The sum of each frame's highest log density."""
 
 
 @njit(cache=True, fastmath=True)
@@ -77,22 +79,25 @@ def log_joint(gmm: Gmm, frames: np.ndarray) -> Iterator[tuple[np.ndarray, np.nda
 
 def prune(joint: np.ndarray, beam: float, sharpness: float = 1) -> Posteriors:
     """Normalise each row of log densities over the components within `beam` of its best."""
-    starts, components, weights = _within(joint, np.float32(beam))
+    starts, components, weights, peaks = _within(joint, np.float32(beam))
     weights *= np.float32(sharpness)
     _normalise(starts, np.exp(weights, out=weights))
-    return Posteriors(starts, components, weights)
+    return Posteriors(starts, components, weights, peaks)
 
 
 @njit(cache=True, fastmath=True)
-def _within(joint: np.ndarray, beam: np.float32) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The kept components, and how far below the best each is. The scan has no branches."""
+def _within(
+    joint: np.ndarray, beam: np.float32
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, float]:
+    """The kept components, how far below the best each is, and the sum of the best."""
     frames, width = joint.shape
     starts = np.zeros(frames + 1, np.int32)
     components, gaps = np.empty(joint.size + 1, np.uint16), np.empty(joint.size, np.float32)
-    end = np.uint64(0)
+    end, peaks = np.uint64(0), 0.0
     for t in range(frames):
         row = joint[t]
         best = _maximum(row)
+        peaks += best
         bound, start = best - beam, end
         for c in range(width):
             components[end] = c
@@ -100,7 +105,7 @@ def _within(joint: np.ndarray, beam: np.float32) -> tuple[np.ndarray, np.ndarray
         for k in range(start, end):
             gaps[k] = row[components[k]] - best
         starts[t + 1] = end
-    return starts, components[:end], gaps[:end]
+    return starts, components[:end], gaps[:end], peaks
 
 
 @njit(cache=True, fastmath=True)
@@ -124,7 +129,7 @@ def _normalise(starts: np.ndarray, weights: np.ndarray) -> None:
 @njit(cache=True, fastmath=True)
 def accumulate(posteriors: Posteriors, values: np.ndarray, sums: np.ndarray) -> None:
     """Add each frame's row of `values`, times its posteriors, to `sums` (components, columns)."""
-    starts, components, weights = posteriors
+    starts, components, weights, _ = posteriors
     for t in range(len(values)):
         row = values[t]
         for k in range(starts[t], starts[t + 1]):
@@ -144,25 +149,41 @@ def statistics(gmm: Gmm, frames: np.ndarray, beam: float = BEAM) -> np.ndarray:
     return total
 
 
-def centred_statistics(
-    gmm: Gmm, frames: np.ndarray, sharpness: float = 1, weights: np.ndarray | None = None
-) -> tuple[np.ndarray, np.ndarray]:
-    """Each component's count, and its sum of frames less its mean, in units of its deviation.
+def soft_sums(
+    gmm: Gmm,
+    frames: np.ndarray,
+    values: np.ndarray,
+    sharpness: float = 1,
+    weights: np.ndarray | None = None,
+) -> tuple[np.ndarray, np.ndarray, float]:
+    """Each component's count of `frames`, its sum of their `values`, and how well they fit.
 
-    `sharpness` scales the log densities: below 1, a frame is shared among more components.
-    `weights` says how much each frame counts.
+    The fit is the mean log density of a frame's best component, for each dimension. `sharpness`
+    scales the log densities: below 1, a frame is shared among more components. `weights` says
+    how much each frame counts.
     """
-    size = frames.shape[1]
+    size, fit = values.shape[1], 0.0
     sums = np.zeros((len(gmm.weights), 32 * (size // 32 + 1)), np.float32)
-    for block, (expanded, joint) in enumerate(log_joint(gmm, frames)):
-        # `[x, 1]`, padded to a width that vector instructions cover with no remainder.
-        values = np.zeros((len(expanded), sums.shape[1]), np.float32)
-        values[:, :size], values[:, size] = expanded[:, :size], 1
+    for block, (_, joint) in enumerate(log_joint(gmm, frames)):
+        rows = slice(block * BLOCK, (block + 1) * BLOCK)
+        # `[values, 1]`, padded to a width that vector instructions cover with no remainder.
+        padded = np.zeros((len(joint), sums.shape[1]), np.float32)
+        padded[:, :size], padded[:, size] = values[rows], 1
         if weights is not None:
-            values *= weights[block * BLOCK :][:BLOCK, None]
-        accumulate(prune(joint, SOFT_BEAM / sharpness, sharpness), values, sums)
-    (means, deviations), counts = gmm.standardiser, sums[:, size]
-    return counts, (sums[:, :size] - counts[:, None] * means) / deviations
+            padded *= weights[rows, None]
+        posteriors = prune(joint, SOFT_BEAM / sharpness, sharpness)
+        accumulate(posteriors, padded, sums)
+        fit += posteriors.peaks
+    return sums[:, size], sums[:, :size], fit / max(frames.size, 1)
+
+
+def centred_statistics(
+    gmm: Gmm, frames: np.ndarray, sharpness: float = 1
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each component's count, and its sum of frames less its mean, in units of its deviation."""
+    counts, sums, _ = soft_sums(gmm, frames, frames, sharpness)
+    means, deviations = gmm.standardiser
+    return counts, (sums - counts[:, None] * means) / deviations
 
 
 def maximise(sums: np.ndarray, previous: Gmm) -> Gmm:

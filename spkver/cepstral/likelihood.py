@@ -29,6 +29,12 @@ def log_likelihoods(naturals: Sequence[np.ndarray], frames: np.ndarray) -> np.nd
     return result
 
 
+def typicality(ubm: Gmm, frames: np.ndarray) -> float:
+    """The mean log-likelihood, for each dimension, of at most about 100 of the frames."""
+    some = np.ascontiguousarray(frames[:: 1 + len(frames) // 100])
+    return float(log_likelihoods([ubm.natural], some).mean() / frames.shape[1])
+
+
 def top_components(ubm: Gmm, frames: np.ndarray, top: int) -> tuple[np.ndarray, np.ndarray]:
     """Each frame's best components, and their log posteriors among themselves: (top, frames)."""
     top = min(top, len(ubm.weights))

@@ -40,17 +40,32 @@ class Trained(NamedTuple):
     overlapped: np.ndarray
 
 
-def train_background(options: Background, data: TrainingSet, extract: Extract) -> Trained | None:
-    """None if the training set gives next to no frames."""
+def train_ubm(
+    options: Background, pieces: TrainingSet, extract: Extract, features: int = 0
+) -> "tuple[Gmm, np.ndarray] | None":
+    """A UBM of the first `features`, or of all, and some whole frames that it was trained on.
+
+    None if the pieces give next to no frames.
+    """
     from spkver.parts.ubm import MIN_FRAMES_EACH, StoredFrames
 
-    if not (pieces := data.copies(options)).speakers:
+    if not pieces.speakers:
         return None
     wanted = FRAMES_EACH * options.components
-    frames = StoredFrames(pieces.sample(max(wanted / FRAMES_PER_SECOND, 1800)), extract)
+    some = pieces.sample(max(wanted / FRAMES_PER_SECOND, 1800))
+    frames = StoredFrames(some, extract, features)
     if frames.frames < MIN_FRAMES_EACH:
         return None
     ubm = frames.train(frames.seed(options.components), UBM_PASSES, wanted)
+    return ubm, frames.gather(wanted if features else 0)
+
+
+def train_background(options: Background, data: TrainingSet, extract: Extract) -> Trained | None:
+    """None if the training set gives next to no frames."""
+    pieces = data.copies(options)
+    if (trained := train_ubm(options, pieces, extract)) is None:
+        return None
+    ubm, _ = trained
     records = pieces.compute(partial(_statistics, extract, ubm, options.sharpness))
     kept = np.flatnonzero([record.load() is not None for record in records])
     labels = np.unique(np.array(pieces.speakers)[kept], return_inverse=True)[1]

@@ -25,6 +25,7 @@ class FrontEnd(Options):
     mean_frames: int = Field(3000, ge=0, description="The mean subtraction window; 0 is all.")
     vad: float = Field(0.1, ge=0, lt=1, description="Drops the faintest frames; 0 keeps all.")
     min_frames: int = Field(30, ge=2, description="With fewer frames of speech, abstain.")
+    colour: bool = Field(False, description="Keep the mean spectrum, microphone and all.")
     wideband_only: bool = Field(False, description="Abstain on audio in the telephone band.")
 
     @model_validator(mode="after")
@@ -33,6 +34,8 @@ class FrontEnd(Options):
             raise ValueError("the filter bank needs low < high <= rate / 2")
         if self.cepstra + (not self.c0) > self.bands:
             raise ValueError("there are more cepstra than bands")
+        if self.colour and not self.root:
+            raise ValueError("colour needs a root above 0")
         return self
 
 
@@ -46,11 +49,11 @@ def analyse(options: FrontEnd, recording: Recording) -> tuple[np.ndarray, np.nda
     if kept.sum() < options.min_frames:
         kept[:] = False
     if options.root:
-        compressed = features.root_powers(powers, kept, options.root)
+        compressed = features.root_powers(powers, kept, options.root, options.colour)
     else:
         compressed = features.log_powers(powers)
     cepstra = features.cepstra(compressed, int(not options.c0), options.cepstra)
-    window = options.mean_frames or len(kept)
+    window = None if options.colour else options.mean_frames or len(kept)
     return features.assemble(cepstra, kept, options.deltas, options.delta_reach, window), kept
 
 

@@ -22,8 +22,11 @@ log = logging.getLogger(__name__)
 class StoredFrames:
     """The features of a training set, on disk, in random order within each recording."""
 
-    def __init__(self, data: TrainingSet, extract: Callable[[Recording], np.ndarray]) -> None:
-        self.data = data
+    def __init__(
+        self, data: TrainingSet, extract: Callable[[Recording], np.ndarray], features: int = 0
+    ) -> None:
+        """Mixtures see only the first `features` of each frame, unless that is 0."""
+        self.data, self.columns = data, slice(features or None)
         self.records = data.compute(partial(_shuffled, extract, data.seed))
         size = int(np.clip(data.seconds * 100 / PARTS, 20_000, MAX_PART_FRAMES))
         count = min(len(self.records), max(1, round(data.seconds * 100 / size)))
@@ -35,7 +38,8 @@ class StoredFrames:
         share = 1 if frames is None else min(1, frames / self.frames)
 
         def expect(gmm: Gmm) -> np.ndarray:
-            return sum(self.data.map(partial(_statistics, gmm, share), self.parts), np.zeros(1))
+            step = partial(_statistics, gmm, share, self.columns)
+            return sum(self.data.map(step, self.parts), np.zeros(1))
 
         return train_em(gmm, expect, iterations)
 
@@ -46,9 +50,13 @@ class StoredFrames:
         if (supported := self.frames // MIN_FRAMES_EACH) < components:
             log.info("With %d training frames, using only %d Gaussians.", self.frames, supported)
             components = supported
-        share = min(1, 100 * components / self.frames)
-        frames = np.vstack([*self.data.map(partial(_gather, share=share), self.parts)])
+        frames = self.gather(100 * components)[:, self.columns]
         return seed_gmm(frames, components, np.random.default_rng(self.data.seed))
+
+    def gather(self, frames: int) -> np.ndarray:
+        """About so many frames, with all their features, from all the recordings."""
+        share = min(1, frames / self.frames)
+        return np.vstack([*self.data.map(partial(_gather, share=share), self.parts)])
 
 
 def _shuffled(extract: Callable[[Recording], np.ndarray], seed: int, r: Recording) -> Arrays:
@@ -65,5 +73,5 @@ def _count(records: list[Stored]) -> int:
     return len(_gather(records, 1))
 
 
-def _statistics(gmm: Gmm, share: float, records: list[Stored]) -> np.ndarray:
-    return statistics(gmm, _gather(records, share))
+def _statistics(gmm: Gmm, share: float, columns: slice, records: list[Stored]) -> np.ndarray:
+    return statistics(gmm, _gather(records, share)[:, columns])

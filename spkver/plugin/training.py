@@ -26,7 +26,7 @@ class Augmentation(Options):
     pieces: int = Field(4000, ge=10, description="Pieces to train on, copies included.")
     copies: float = Field(4, ge=1, description="The most copies of one piece, itself included.")
     speeds: bool = Field(True, description="Make more speakers by changing the speed.")
-    channels: float = Field(0.7, ge=0, le=1, description="The share of copies with a new channel.")
+    channels: float = Field(0.5, ge=0, le=1, description="The share of copies with a new channel.")
     overlaps: float = Field(0.2, ge=0, le=1, description="The share with a second talker.")
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from spkver.scoring.calibration import Calibration
-from spkver.storage import Arrays, unnest
+from spkver.storage import Arrays, nest, unnest
 from spkver.system.fusion import Fusion
 
 BOUND = 12.0
@@ -29,6 +29,8 @@ def upgrade_system(header: dict[str, Any], arrays: Arrays) -> tuple[dict[str, An
     """The header as it is written today, and the fusion."""
     states = {name: unnest(f"states/{name}", arrays) for name in header["subsystems"]}
     _check_range(arrays)
+    for name, state in states.items():
+        arrays |= nest(f"states/{name}", _supervector_additions(state))
     upgraded = header | {"identity": identity(header["config"], states)}
     if not (old := unnest("fusion", arrays)):
         return upgraded, None
@@ -40,12 +42,30 @@ def upgrade_system(header: dict[str, Any], arrays: Arrays) -> tuple[dict[str, An
     return upgraded, Fusion(header["subsystems"], header["measures"], calibration)
 
 
-def check_models(models: dict[str, Arrays]) -> None:
-    """Raise a ValueError if a voiceprint holds what the built-in subsystems cannot have made."""
+def _supervector_additions(state: Arrays) -> Arrays:
+    """What a supervector's state lacks: its UBM saw all its features, and it knew no voices."""
+    if not state.keys() >= {"ubm/means", "directions", "gains"}:
+        return {}
+    return {
+        "feature_means": state["ubm/means"].astype(np.float32),
+        "feature_deviations": np.sqrt(state["ubm/variances"]).astype(np.float32),
+        "voice": np.zeros((len(state["gains"]), 0), np.float32),
+    }
+
+
+def upgrade_models(models: dict[str, Arrays]) -> None:
+    """Mark as unknown what a voiceprint's models did not hold, and check the rest.
+
+    Raises a ValueError if they hold what the built-in subsystems cannot have made.
+    """
     for name, model in models.items():
         _check_range(model)
         if model.keys() == {"vector", "likeness", "channel"}:  # a supervector
             sound = abs(np.linalg.norm(model["channel"]) - 1) < 1e-3 and abs(model["likeness"]) <= 1
+            model |= {"length": np.array(np.nan), "typicality": np.array(np.nan)}
+            model["voice"] = np.zeros(0, np.float32)
+        elif model.keys() in ({"natural"}, {"slopes", "offsets"}):  # gmm-ubm
+            sound, model["typicality"] = True, np.array(np.nan)
         elif model.keys() >= {"mean", "std", "halved", "whole"}:  # ltm, in log Hz
             sound = 0 < model["mean"] < 10 and 0.01 < model["std"] < 5
         else:

@@ -27,11 +27,12 @@ def hear(recording: Recording) -> Arrays:
     from spkver.speech.band import bandwidth
     from spkver.speech.detector import detect_speech
     from spkver.speech.hum import find_hum, remove_hum
+    from spkver.speech.turns import split_talkers
 
     hum = find_hum(recording.audio(RATE))
     audio = remove_hum(recording.audio(RATE), RATE, hum)
     speech = detect_speech(audio)
-    talker, two_talkers = speech.astype(np.int8) - 1, 0.0
+    talker, two_talkers = split_talkers(audio, speech)
     rate = RATE if (recording.own_rate or WIDE_RATE) <= RATE else WIDE_RATE
     return {
         "hum": np.asarray(hum),

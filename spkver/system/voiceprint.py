@@ -38,6 +38,6 @@ class Voiceprint:
         with read_stored(Path(file), "voiceprint", remedy) as (header, arrays, version):
             models = {name: unnest(f"models/{name}", arrays) for name in header["models"]}
             if version == 1:
-                format1.check_models(models)
+                format1.upgrade_models(models)
                 return cls(str(header["system"]), models)
             return cls(str(header["system"]), models, arrays["side"])
