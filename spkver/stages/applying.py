@@ -23,13 +23,12 @@ from spkver.runner.staleness import plugin_fingerprint
 from spkver.stages.batches import Shelf, Test, plan_batches
 from spkver.stages.experiment import SYSTEM_FILE
 from spkver.stages.models import by_model
+from spkver.stages.workspace import SHARD_SECONDS, as_record, as_voiceprint, cut_key, method_of, workspace
 from spkver.storage import Arrays, nest, unnest
 from spkver.system.cuts import Cut
 from spkver.system.trained import Gallery, TrainedSystem
 from spkver.system.voiceprint import Voiceprint
 
-SHARD_SECONDS = 200
-"""The audio in one unit of parallel, resumable work."""
 SCORE_LINE = re.compile(rb"\S+ \S+ -?\d+(\.\d+(e[-+]?\d+)?|e[-+]?\d+)\r?\n")
 LINES_CHECKED, LONGEST_LINE = 100, 4096
 log = logging.getLogger(__name__)
@@ -60,27 +59,27 @@ def score(
     models = by_model(Cut(utterance) for utterance in enrolments if utterance.speaker in tried)
     tests = {utterance.id: Cut(utterance) for utterance in utterances}
     batches, rows = plan_batches(trials, list(models), tests, _seconds, SHARD_SECONDS)
-    method = _method(system, exp / SYSTEM_FILE if exp.is_dir() else exp)
+    method = method_of(system, exp, __file__)
 
-    with _workspace(out, system, jobs, cluster) as (work, executor):
+    with workspace(out, system, jobs, cluster) as (work, executor):
         log.info("Enrolling %d speakers.", len(models))
         voiceprints = Filler(executor, work / "unfinished", SHARD_SECONDS).fill_one(
             work / "voiceprints",
             partial(_enrol, system),
             models,
             sizes=[sum(map(_seconds, cuts)) for cuts in models.values()],
-            key=lambda cuts: (method, [_cut_key(cut) for cut in cuts]),
+            key=lambda cuts: (method, [cut_key(cut) for cut in cuts]),
             label="Enrolling",
         )
         log.info("Scoring %d trials.", len(trials))
         shelf = Shelf(list(voiceprints.values()), partial(_gallery, system))
-        enrolled = digest([method, {k: [*map(_cut_key, cuts)] for k, cuts in models.items()}])
+        enrolled = digest([method, {k: [*map(cut_key, cuts)] for k, cuts in models.items()}])
         scored = Filler(executor, work / "unfinished", shard_size=1).fill_one(
             work / "scores",
             partial(_score_batch, system, shelf),
             {batch[0].name: batch for batch in batches},
             sizes=[1] * len(batches),
-            key=lambda batch: (enrolled, [(_cut_key(t.item), t.models.tolist()) for t in batch]),
+            key=lambda batch: (enrolled, [(cut_key(t.item), t.models.tolist()) for t in batch]),
             label="Scoring",
         )
         ratios = np.empty(len(trials))
@@ -105,55 +104,16 @@ def _check_replaceable(out: Path, force: bool) -> None:
         )
 
 
-@contextmanager
-def _workspace(
-    out: Path, system: TrainedSystem, jobs: int | None, cluster: str | Path | None
-) -> Iterator[tuple[Path, Executor]]:
-    """A private folder beside `out`, which lasts until the work has succeeded; and workers."""
-    work = out.with_name(f".{out.name}.unfinished")
-    work.mkdir(mode=0o700, parents=True, exist_ok=True)
-    work.chmod(0o700)
-    imports = system.configured.registry.files
-    with locked(work, f"Another command is writing {out}", "--out"):
-        try:
-            with make_executor(jobs, cluster, work / "scratch", imports, work / "log") as executor:
-                yield work, executor
-        except SpkverError as error:
-            raise SpkverError(f"{error}\nFinished work is kept in {work}.") from error
-        shutil.rmtree(work, ignore_errors=True)
-
-
-def _method(system: TrainedSystem, file: Path) -> str:
-    """All but the recordings that the results depend on."""
-    configured = system.configured
-    plugins = [*filter(None, [configured.tracker]), *configured.subsystems.values()]
-    parts = plugin_fingerprint(plugins, None, configured.registry)
-    return digest([checksum(file), code_digest([Path(__file__)]), parts])
-
-
 def _seconds(cut: Cut) -> float:
     return cut.seconds
 
 
-def _cut_key(cut: Cut) -> Any:
-    return cut.name, cut.utterance.source, cut.utterance.stamp
-
-
 def _enrol(system: TrainedSystem, cuts: list[Cut]) -> Arrays:
-    voiceprint = system.enrol([system.listen(cut.raw()) for cut in cuts])
-    arrays = {"side": voiceprint.side}
-    for name, model in voiceprint.models.items():
-        arrays |= nest(f"models/{name}", model)
-    return arrays
+    return as_record(system.enrol([system.listen(cut.raw()) for cut in cuts]))
 
 
 def _gallery(system: TrainedSystem, records: list[Arrays | None]) -> Gallery:
-    voiceprints = []
-    for arrays in filter(None, records):
-        models = {name: unnest(f"models/{name}", arrays) for name in system.subsystems}
-        made = {name: model for name, model in models.items() if model}
-        voiceprints.append(Voiceprint(system.identity, made, arrays["side"]))
-    return system.gallery(voiceprints)
+    return system.gallery([as_voiceprint(system, arrays) for arrays in filter(None, records)])
 
 
 def _score_batch(system: TrainedSystem, shelf: Shelf[Gallery], batch: list[Test]) -> Arrays:

@@ -20,6 +20,11 @@ def is_stored_file(file: Path) -> bool:
         return stream.read(HEAD_BYTES)[4:] == b"\0\0\0\0{"
 
 
+def is_voiceprint_file(file: Path) -> bool:
+    """Whether a file is meant as a voiceprint. One named like one counts, even if it is damaged."""
+    return file.suffix == ".voice" or (file.suffix != ".spkver" and is_stored_file(file))
+
+
 @contextmanager
 def read_stored(file: Path, kind: str, remedy: str) -> Iterator[tuple[Any, Arrays, int]]:
     """The header that is stored under `kind`, the arrays, and the format version.
@@ -37,6 +42,14 @@ def read_stored(file: Path, kind: str, remedy: str) -> Iterator[tuple[Any, Array
         yield as_value(arrays[kind]), arrays, version
     except (ValueError, KeyError, TypeError, AttributeError, IndexError, RecursionError) as error:
         raise SpkverError(f"{file}: damaged ({error}). Restore it from a copy.") from None
+
+
+def check_vacant(file: Path, force: bool, flag: str = "--out") -> None:
+    """Refuse a file that holds anything. For outputs that look like other programs' files."""
+    if file.exists() and not file.is_file():
+        raise SpkverError(f"{file} is not an ordinary file. Give {flag} a file name.")
+    if file.exists() and file.stat().st_size and not force:
+        raise SpkverError(f"{file} exists. Choose another {flag}, or replace it with --force.")
 
 
 def check_replaceable(file: Path, arrays: Arrays, kind: str) -> None:

@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Iterable, Sequence
 from os import PathLike
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -23,6 +23,14 @@ Tests = dict[str, Arrays | None]
 """What each subsystem made of one test."""
 
 
+class Described(NamedTuple):
+    """All that scoring needs of a test."""
+
+    name: str
+    tests: Tests
+    side: np.ndarray
+
+
 class Gallery:
     """Voiceprints of one system, arranged to meet any number of tests quickly."""
 
@@ -38,8 +46,13 @@ class TrainedSystem:
     """It knows no experiment. A copy that is sent to a worker loads its subsystems again there."""
 
     def __init__(
-        self, exported: ExportedSystem, plugin_files: Iterable[str | PathLike[str]] = ()
+        self,
+        exported: ExportedSystem,
+        plugin_files: Iterable[str | PathLike[str]] = (),
+        origin: str = "",
     ) -> None:
+        """`origin` is a note for every verdict, if this is not the system that was asked for."""
+        self.origin = origin
         self.exported, registry = exported, Registry(map(str, plugin_files))
         if absent := sorted(exported.sources.keys() - registry.entries.keys()):
             raise SpkverError(
@@ -97,12 +110,15 @@ class TrainedSystem:
     def evidence(self, gallery: Gallery, heard: Heard, tests: Tests | None = None) -> Evidence:
         """The scores and measures of one test against each voiceprint."""
         tests = self.represent(heard) if tests is None else tests
+        return self.compare(gallery, Described(heard.name, tests, describe_side([heard])))
+
+    def compare(self, gallery: Gallery, test: Described) -> Evidence:
+        """Like `evidence`, for a test whose audio is no longer at hand."""
         scored = {
-            name: steps.score(subsystem, gallery.enrolled[name], tests[name], heard.name)
+            name: steps.score(subsystem, gallery.enrolled[name], test.tests[name], test.name)
             for name, subsystem in self.subsystems.items()
         }
-        sides = np.broadcast_to(describe_side([heard]), gallery.sides.shape)
-        return Evidence.of(scored, gallery.sides, sides)
+        return Evidence.of(scored, gallery.sides, np.broadcast_to(test.side, gallery.sides.shape))
 
     def score(self, gallery: Gallery, heard: Heard, tests: Tests | None = None) -> np.ndarray:
         """The log-likelihood ratio of one test against each voiceprint."""

@@ -37,14 +37,21 @@ class Verdict:
 
 
 def judge(
-    evidence: Evidence, ratios: Ratios, row: int, heard: Heard, threshold: float, start: float = 0
+    evidence: Evidence,
+    ratios: Ratios,
+    row: int,
+    heard: Heard,
+    threshold: float,
+    start: float = 0,
+    note: str = "",
 ) -> Verdict:
     """The verdict on one row of the evidence. `start` is where in its file the test begins."""
     scores = {name: float(values[row]) for name, values in evidence.scores.items()}
     parts = dict(zip(["offset", *scores], ratios.parts[row].tolist(), strict=True))
     llr, familiarity = float(ratios.parts[row].sum()), float(ratios.familiarity[row])
     enough = heard.speech_seconds >= MIN_SPEECH and not np.isnan([*scores.values()]).all()
-    reason, notes = f"{'above' if llr > threshold else 'not above'} the threshold", []
+    reason = f"{'above' if llr > threshold else 'not above'} the threshold"
+    notes = [note] if note else []
     if familiarity < UNFAMILIAR:
         reason += ", on audio unlike the training data"
         notes.append(

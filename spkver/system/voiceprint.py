@@ -12,7 +12,7 @@ from spkver.system import format1, sides
 from spkver.system.files import check_replaceable, read_stored
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Voiceprint:
     """A speaker's models, for the one system that made them."""
 
