@@ -21,8 +21,6 @@ OFFSET_PRIOR = 10
 """With so many vectors, half of a band's offset is believed."""
 MOST_UNLABELLED = 4000
 FEWEST_VOICES = 4
-POPULATION_GAP = 0.3
-"""How far the mean voices of two places differ, as a share of the variance between speakers."""
 
 Labels = Sequence[object] | np.ndarray
 
@@ -86,8 +84,10 @@ class Statistics(NamedTuple):
     def _due_to_channel(self, gap: np.ndarray, voices: float) -> np.ndarray:
         """The channel's share of a gap in the mean, by Wiener's filter. The rest is the voices'."""
         channel = self.within + np.eye(len(gap)) * np.trace(self.within) / len(gap)
-        others = POPULATION_GAP * self.between + (self.between + channel) / voices
-        return channel @ np.linalg.lstsq(channel + others, gap)[0]
+        chance = (self.between + self.within) / voices
+        # A gap no larger than so few voices leave by chance is not believed at all.
+        belief = max(0, 1 - (np.trace(chance) / (gap @ gap + 1e-20)) ** 2)
+        return belief * channel @ np.linalg.lstsq(channel + chance, gap)[0]
 
 
 def _band_offsets(vectors: np.ndarray, bands: np.ndarray, labels: np.ndarray) -> np.ndarray:
