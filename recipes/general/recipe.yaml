@@ -8,4 +8,4 @@ stages:
   fuse: fuse_scores.py
   report: write_report.py
 options:
-  subsystems: [pitch, supervector, harmonics, talkers, onnx]
+  subsystems: [pitch, supervector, harmonics, fullband, talkers, onnx]
