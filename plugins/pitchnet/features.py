@@ -13,6 +13,8 @@ MARGIN = 256
 """Samples that the windows reach beyond the steps, on either side."""
 QUIETEST = 1e-6
 """Below this RMS, the audio is no longer scaled up."""
+PEAK_REACH = 121
+"""Steps on either side within which the loudest is sought."""
 DEPTH = 2e-4
 """The share of the peak level below which a band counts as empty."""
 DC_BINS = 2
@@ -83,10 +85,19 @@ def step_power(samples: np.ndarray) -> np.ndarray:
 
 def peak_level(power: np.ndarray) -> np.ndarray:
     """For each step, the RMS of the loudest step within 2.4 s."""
-    peak = np.maximum(power, QUIETEST**2)
-    for reach in (1, 3, 9, 27, 81):
-        peak[reach:] = np.maximum(peak[reach:], peak[:-reach])
-        peak[:-reach] = np.maximum(peak[:-reach], peak[reach:])
+    peak = np.full(len(power) + 2 * PEAK_REACH, QUIETEST**2, power.dtype)
+    np.maximum(power, QUIETEST**2, out=peak[PEAK_REACH:-PEAK_REACH])
+    for shift in (
+        1,
+        2,
+        4,
+        8,
+        16,
+        32,
+        64,
+        2 * PEAK_REACH - 127,
+    ):  # each widens the window by so much
+        peak = np.maximum(peak[shift:], peak[:-shift])
     return np.sqrt(peak)
 
 

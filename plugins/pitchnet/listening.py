@@ -13,14 +13,16 @@ from .network import BINS, Network, to_hertz
 BLOCK = 512
 """Steps that are analysed at once, so that work stays in the cache and memory is bounded."""
 NEIGHBOURS = np.arange(-2, 3)
-FAVOUR = np.array([0, 0, 0.3], np.float32)
-"""Log-odds added for each number of voices: it finds more of the overlaps, for few false ones."""
+AROUND = np.clip(np.arange(BINS) + NEIGHBOURS[:, None], 0, BINS - 1)
+"""The bins that count towards a peak at each bin: (NEIGHBOURS, BINS)."""
+FAVOUR = 0.3
+"""Log-odds added for two voices: it finds more of the overlaps, for few false ones."""
 TOP = 540.0
 """The highest pitch, in Hz, for which the network can be trusted."""
-FAIRLY_HIGH = 250.0
+FAIRLY_HIGH = 255.0
 LOUD = 0.1
 """A loud step has this share of the power of the loudest one nearby."""
-GLANCE = 3
+GLANCE = 4
 """A glance looks at one step in this many."""
 
 
@@ -51,10 +53,11 @@ def listen(network: Network, audio: np.ndarray) -> Heard:
         states = network(features)
         f0 = frame_f0(network, states)
         too_high = high_frames(spectra, f0[::2, 0], loud[first:end])
-        block = f0, network.timbre(states), too_high, power[first:end].repeat(2)
-        blocks.append([part[2 * (start - first) :][: 2 * BLOCK] for part in block])
+        own = slice(2 * (start - first), 2 * (start - first + BLOCK))
+        blocks.append((f0[own], network.timbre(states)[own], too_high[own]))
+    whole = map(np.concatenate, zip(*blocks, strict=True)) if len(blocks) > 1 else blocks[0]
     frames = count_frames(audio)
-    return Heard(*(np.concatenate(parts)[:frames] for parts in zip(*blocks, strict=True)))
+    return Heard(*(part[:frames] for part in (*whole, power.repeat(2))))
 
 
 def high_frames(spectra: np.ndarray, f0: np.ndarray, loud: np.ndarray) -> np.ndarray:
@@ -73,7 +76,9 @@ def frame_f0(network: Network, states: np.ndarray) -> np.ndarray:
     """(frames, talkers) Hz. The pitch head runs only on the steps that have a voice."""
     counts = network.count(states)
     counts[1:-1] = 0.5 * counts[1:-1] + 0.25 * (counts[:-2] + counts[2:])
-    voices = (counts + FAVOUR[: network.talkers + 1]).argmax(axis=1)
+    if network.talkers == 2:
+        counts[:, 2] += FAVOUR
+    voices = counts.argmax(axis=1)
     voiced_steps = voices[::2] + voices[1::2] > 0
     logits = network.pitch(states.T[voiced_steps].T)
     f0 = np.zeros((len(voices), network.talkers), np.float32)
@@ -84,7 +89,6 @@ def frame_f0(network: Network, states: np.ndarray) -> np.ndarray:
 def peak_f0(logits: np.ndarray) -> np.ndarray:
     """For each row, the centre of mass of its highest peak, in Hz."""
     peaks = logits.argmax(axis=1)
-    near = np.minimum(np.maximum(peaks + NEIGHBOURS[:, None], 0), BINS - 1)
-    heights = logits.take(near + np.arange(0, logits.size, BINS))
+    heights = logits.take(AROUND.take(peaks, axis=1) + np.arange(0, logits.size, BINS))
     mass = np.exp(heights - heights[len(NEIGHBOURS) // 2])
     return to_hertz(peaks + NEIGHBOURS @ mass / mass.sum(axis=0))

@@ -21,9 +21,9 @@ BEYOND = 580.0
 
 def follow_high_voices(network: Network, audio: np.ndarray, heard: Heard) -> None:
     """Correct `heard` in place, wherever it seems to have a voice above `TOP`."""
-    suspect = heard.too_high | (heard.f0 > TOP).any(axis=1)
-    if np.count_nonzero(suspect) < SHORTEST:
+    if np.count_nonzero(heard.too_high) + np.count_nonzero(heard.f0 > TOP) < SHORTEST:
         return
+    suspect = heard.too_high | (heard.f0 > TOP).any(axis=1)
     again = np.zeros_like(suspect)
     for start, end in runs(suspect).tolist():
         if end - start >= SHORTEST:

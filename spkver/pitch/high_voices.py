@@ -25,7 +25,7 @@ APART = 1.2
 """How many times the estimate a pitch must be, to count as another pitch."""
 PROBE = 4
 """A track is tested at one frame in this many."""
-VOTES, NEARBY = 2, 5
+VOTES, NEARBY = 3, 5
 """A frame has a high voice if so many of the tests nearest to it show one."""
 
 
@@ -61,19 +61,19 @@ def has_high_voice(spectra: np.ndarray, f0: np.ndarray, lowest: float) -> np.nda
 def unvoice_above(ceiling: float, audio: np.ndarray, f0: np.ndarray) -> np.ndarray:
     """The track of 8 kHz audio, unvoiced where it is only a fraction of a pitch above `ceiling`.
 
-    `f0` is (frames,) or (frames, talkers).
+    `f0` is (frames,) or (frames, talkers). A frame is kept if any talker's pitch is really there.
     """
-    tracks = f0.reshape(len(f0), -1).copy()
-    high = np.zeros((len(f0) // PROBE + 1, tracks.shape[1]), bool)
+    estimates = f0.reshape(len(f0), -1)[::PROBE]
+    high = estimates.any(axis=1)
     first = 0
     for excerpt in frames.excerpts(audio, SIZE // 2, 256 * PROBE):
-        probes = windows(excerpt, SIZE + 1, PROBE * frames.HOP)[:, :SIZE]
-        for talker, estimates in enumerate(tracks[first * PROBE :: PROBE][: len(probes)].T):
-            voiced = np.flatnonzero(estimates)
-            spectra = magnitudes(probes[voiced])
-            high[first + voiced, talker] = has_high_voice(spectra, estimates[voiced], ceiling)
+        probes = windows(excerpt, SIZE, PROBE * frames.HOP)
+        voiced = np.flatnonzero(high[first : first + len(probes)])
+        spectra = magnitudes(probes[voiced])
+        for talker_f0 in estimates[first + voiced].T:
+            high[first + voiced] &= (talker_f0 == 0) | has_high_voice(spectra, talker_f0, ceiling)
         first += len(probes)
-    for track, flags in zip(tracks.T, high.T, strict=True):
-        votes = np.convolve(flags, np.ones(NEARBY, int))[NEARBY // 2 :]
-        track[votes.repeat(PROBE)[PROBE // 2 :][: len(track)] >= VOTES] = 0
-    return tracks.reshape(f0.shape)
+    votes = np.convolve(high, np.ones(NEARBY, int))[NEARBY // 2 :]
+    checked = f0.copy()
+    checked[votes.repeat(PROBE)[PROBE // 2 :][: len(f0)] >= VOTES] = 0
+    return checked
