@@ -25,8 +25,8 @@ APART = 1.2
 """How many times the estimate a pitch must be, to count as another pitch."""
 PROBE = 4
 """A track is tested at one frame in this many."""
-VOTES, NEARBY = 3, 5
-"""A frame has a high voice if so many of the tests nearest to it show one."""
+VOTES, NEARBY = 4, 5
+"""If `VOTES` of `NEARBY` successive tests show a high voice, it is taken to span them all."""
 
 
 @cache
@@ -73,7 +73,9 @@ def unvoice_above(ceiling: float, audio: np.ndarray, f0: np.ndarray) -> np.ndarr
         for talker_f0 in estimates[first + voiced].T:
             high[first + voiced] &= (talker_f0 == 0) | has_high_voice(spectra, talker_f0, ceiling)
         first += len(probes)
-    votes = np.convolve(high, np.ones(NEARBY, int))[NEARBY // 2 :]
+    window = np.ones(NEARBY, int)
+    carried = np.convolve(high, window) >= VOTES
+    spanned = np.convolve(carried, window)[NEARBY - 1 :] > 0
     checked = f0.copy()
-    checked[votes.repeat(PROBE)[PROBE // 2 :][: len(f0)] >= VOTES] = 0
+    checked[spanned.repeat(PROBE)[PROBE // 2 :][: len(f0)]] = 0
     return checked
