@@ -64,7 +64,7 @@ def unvoice_above(ceiling: float, audio: np.ndarray, f0: np.ndarray) -> np.ndarr
     `f0` is (frames,) or (frames, talkers). A frame is kept if any talker's pitch is really there.
     """
     estimates = f0.reshape(len(f0), -1)[::PROBE]
-    high = estimates.any(axis=1)
+    high = estimates.max(axis=1) > 0
     first = 0
     for excerpt in frames.excerpts(audio, SIZE // 2, 256 * PROBE):
         probes = windows(excerpt, SIZE, PROBE * frames.HOP)
