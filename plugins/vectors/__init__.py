@@ -3,7 +3,6 @@
 import logging
 from functools import lru_cache
 from pathlib import Path
-from typing import Literal
 
 import numpy as np
 from pydantic import Field, field_validator
@@ -29,9 +28,6 @@ class Vectors(VectorSubsystem):
 
     class Options(BackendOptions):
         files: Names = Field([], description="The .npz, .ark or .scp files that hold them.")
-        missing: Literal["refuse", "abstain"] = Field(
-            "refuse", description="What to do with a model's or a test's utterance that has none."
-        )
         scoring: Scoring = Field("plain", description="How vectors are compared.")
 
         @field_validator("files")
@@ -50,25 +46,16 @@ class Vectors(VectorSubsystem):
         if len(next(iter(vectors.values()))) > MOST_DIMENSIONS:
             log.info("Vectors of over %d dimensions train no back end.", MOST_DIMENSIONS)
             return
-        tests = [stored.load() for stored in data.compute(self._if_listed)]
+        tests = [stored.load() for stored in data.compute(self.represent)]
         speakers = [speaker for speaker, test in zip(data.speakers, tests, strict=True) if test]
         log.info("%d of the %d training utterances have vectors.", len(speakers), len(tests))
         if len(set(speakers)) > 1:
             self.learn(tests, data.speakers)
 
     def extract(self, recording: Recording) -> np.ndarray | None:
-        vectors = self._table()
-        if recording.name in vectors:
-            return vectors[recording.name][None]
-        if self.options.missing == "abstain":
-            return None
-        raise SpkverError(
-            f"vectors.files has no vector for the utterance '{recording.name}'. Its ids look like "
-            f"'{next(iter(vectors))}'. Add the file that holds it, or set vectors.missing=abstain."
-        )
-
-    def _if_listed(self, recording: Recording) -> Arrays | None:
-        return self.represent(recording) if recording.name in self._table() else None
+        """An utterance may have none, as the altered copies that the calibration makes do not."""
+        vector = self._table().get(recording.name)
+        return None if vector is None else vector[None]
 
     def _table(self) -> Arrays:
         if not self.options.files:

@@ -145,11 +145,24 @@ def test_imported_vectors_train_plda(trained, tmp_path):
 
 def test_what_is_missing_is_named(trained, tmp_path):
     write_vectors(file := str(tmp_path / "a.npz"), {"0-0": [1, 2]})
-    assert Vectors(files=file, missing="abstain").represent(speech(1)) is None
-    with pytest.raises(SpkverError, match=r"no vector for the utterance '1-0'.*look like '0-0'"):
-        Vectors(files=file).represent(speech(1))
+    assert Vectors(files=file).represent(speech(1)) is None
     with pytest.raises(SpkverError, match="Name the files"):
         trained(Vectors())
     plugin = trained(Vectors(files=file, scoring="plda"))
     with pytest.raises(SpkverError, match=r"vectors\.scoring=plain"):
         plugin.score([plugin.represent(speech(0))], plugin.represent(speech(0)))
+
+
+def test_a_recipe_scores_and_fuses_imported_vectors(small_corpus, cli, read_scores, tmp_path):
+    rng, vectors = np.random.default_rng(0), {}
+    voices = rng.normal(size=(30, 16))
+    for table in small_corpus.rglob("utt2spk"):
+        for utterance, speaker in map(str.split, table.read_text().splitlines()):
+            vectors[utterance] = voices[int(speaker[1:])] + 0.5 * rng.normal(size=16)
+    write_vectors(tmp_path / "a.ark", vectors)
+    sets = ["--set=subsystems=vectors", "--set=vectors.files=a.scp", "--set=fusion.hours=0.02"]
+    cli("run", "kaldi", "--corpus", small_corpus, "--exp", "exp", "--jobs", 1, *sets, cwd=tmp_path)
+    cosine = unit(vectors["roll20-0"] + vectors["roll20-1"]) @ unit(vectors["test20-0"])
+    raw, fused = (read_scores(tmp_path / "exp", name) for name in ("vectors", "fused"))
+    assert raw["s20", "test20-0"] == pytest.approx(cosine, abs=0.01)
+    assert fused["s20", "test20-0"] > 0 > fused["s21", "test20-0"]
