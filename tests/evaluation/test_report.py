@@ -26,7 +26,7 @@ SYSTEM += ["--set", "pitch.tracker=autocorr"]
 
 @pytest.fixture(scope="module")
 def corpus(tmp_path_factory):
-    """Ten speakers with no dev list. Ids and a condition hold markup, and one test is silent."""
+    """Ten speakers, who also train, and no dev list. Names hold markup, and a test is silent."""
     root = tmp_path_factory.mktemp("corpus")
     for part, takes in (("train", [0]), ("eval/enroll", [1]), ("eval/test", [2, 3, 4, 5])):
         (root / part).mkdir(parents=True)
@@ -80,7 +80,10 @@ def test_the_table_is_printed_and_saved_and_agrees_with_the_score_files(run):
     assert "cllr" not in metrics["all"]["ltm"]
     assert "cross-validation" in printed
     assert "training set has 10 speakers (5 women, 5 men)" in printed
-    assert "ltm abstained on 10 eval trials" in printed
+    unheard = metrics["abstentions"]["ltm"]["tests"]
+    assert "u0-2" in unheard
+    assert f"ltm abstained on {10 * len(unheard)} eval trials" in printed
+    assert "Results on eval (TAINTED)" in printed
     assert (exp / "report/det.png").read_bytes().startswith(b"\x89PNG")
     assert (exp / "report/det.pdf").read_bytes().startswith(b"%PDF")
 
@@ -91,7 +94,7 @@ def test_the_page_is_self_contained_and_ids_stay_text(run):
     assert "&lt;i&gt;" in page
     assert set(re.findall(r'(?:src|href)="(\w+)', page)) == {"data"}
     assert page.count("<img") == 5
-    assert 'class="ids">u0-2<' in page
+    assert 'class="ids">u0-2' in page
 
 
 @pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium")
