@@ -2,16 +2,17 @@
 
 import hashlib
 import logging
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from pydantic import Field, field_validator
 
-from spkver import Arrays, Recording, SpkverError, Subsystem, TrainingSet, hookimpl
+from spkver import Arrays, Recording, SpkverError, Subsystem, Tracker, TrainingSet, hookimpl
 from spkver.parts.embedding import TRAINING_SECONDS, Embedding
 from spkver.plugin.options import AfterTraining, OnlyScoring
-from spkver.storage import as_array, as_value
+from spkver.storage import as_array, as_value, nest, unnest
 
 from . import hub
 from .network import CPU, Network, check_provider
@@ -21,6 +22,8 @@ log = logging.getLogger("spkver.onnx")
 SHORTEST_SECONDS = 0.25
 RANGE_SECONDS = 400
 """Of training copies, on which quantisation measures the ranges of the network's values."""
+APART = ("apart 1", "apart 2")
+"""Where two talkers overlap, a test holds each one's vector under these prefixes."""
 FORMAT1_METADATA = {"framework": "wespeaker"}
 """Format 1 stored none, and gave every network WeSpeaker's front end."""
 _loaded: dict[tuple[bytes, str], Network] = {}
@@ -31,6 +34,7 @@ class Onnx(Embedding):
 
     name = "onnx"
     weight = 30.0
+    tracker: Tracker | None = None
 
     class Options(Embedding.Options):
         model: str = Field(
@@ -45,6 +49,9 @@ class Onnx(Embedding):
         provider: OnlyScoring[str] = Field(CPU, description="onnxruntime's execution provider.")
         quantise: bool = Field(False, description="8-bit convolutions: faster, and less exact.")
         before_relu: bool = Field(False, description="Read the vector before a final ReLU.")
+        separate: AfterTraining[bool] = Field(
+            True, description="Where two talkers speak at once, hear each with the other weakened."
+        )
         most_seconds: AfterTraining[float | None] = Field(
             20, ge=2, description="The most speech that is heard of one recording."
         )
@@ -64,6 +71,14 @@ class Onnx(Embedding):
     @property
     def rate(self) -> int:  # type: ignore[override]
         return self._network().front_end.rate
+
+    def connect(self, name: str, make: Callable[..., Any]) -> dict[str, Subsystem]:
+        if self.options.separate:
+            self.tracker = make("pitchnet", Tracker, talkers=2)
+        return {name: self}
+
+    def helpers(self) -> list[Any]:
+        return [self.tracker] if self.tracker else []
 
     def files(self) -> list[Path]:
         return [Path(self.options.model)] if hub.is_local(self.options.model) else []
@@ -89,6 +104,26 @@ class Onnx(Embedding):
         if len(audio) < SHORTEST_SECONDS * self.rate or not audio.any():
             return None
         return self._network()(audio)
+
+    def represent(self, recording: Recording) -> Arrays | None:
+        from .separation import voices_apart
+
+        test = super().represent(recording)
+        if test is None or self.tracker is None or self.is_format1:
+            return test
+        voices = voices_apart(self.shortened(recording.audio(self.rate)), self.rate, self.tracker)
+        for prefix, voice in zip(APART, voices, strict=False):
+            if (pieces := self.hear(voice, recording.bandwidth)) is not None:
+                test |= nest(prefix, self.summarise(pieces, recording.bandwidth))
+        return test
+
+    def score(self, models: Sequence[Arrays], test: Arrays) -> np.ndarray:
+        """Of overlapping talkers, the one who matches a model better is scored."""
+        score_voice = super().score
+        return np.max([score_voice(models, voice) for voice in _apart(test) or [test]], axis=0)
+
+    def quality(self, test: Arrays) -> dict[str, float]:
+        return {"separated": float(bool(_apart(test)))}
 
     def _with_toolkit(self, metadata: dict[str, str]) -> dict[str, str]:
         named, chosen = metadata.get("framework"), self.options.toolkit
@@ -125,6 +160,10 @@ class Onnx(Embedding):
 
     def _feed(self, copy: Recording) -> Arrays:
         return self._network().feed(copy.audio(self.rate)[: TRAINING_SECONDS * self.rate])
+
+
+def _apart(test: Arrays) -> list[Arrays]:
+    return [voice for prefix in APART if (voice := unnest(prefix, test))]
 
 
 @hookimpl

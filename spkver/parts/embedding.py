@@ -58,9 +58,12 @@ class Embedding(VectorSubsystem):
         return data.copies(how)
 
     def extract(self, recording: Recording) -> np.ndarray | None:
-        audio = recording.audio(self.rate)
+        return self.hear(recording.audio(self.rate), recording.bandwidth)
+
+    def hear(self, audio: np.ndarray, bandwidth: float) -> np.ndarray | None:
+        """The vector of each piece of the audio that has one, or None if none has."""
         if not self.is_format1:
-            audio = self._with_hiss(self._shortened(audio), recording.bandwidth)
+            audio = self._with_hiss(self.shortened(audio), bandwidth)
         count = max(math.ceil(len(audio) / self.rate / self.options.piece_seconds), 1)
         vectors = [v for v in map(self.embed, np.array_split(audio, count)) if v is not None]
         return np.stack(vectors) if vectors else None
@@ -75,7 +78,7 @@ class Embedding(VectorSubsystem):
         vector = self.embed(self._with_hiss(audio, hertz))
         return None if vector is None else self.summarise(np.stack([vector]), hertz)
 
-    def _shortened(self, audio: np.ndarray) -> np.ndarray:
+    def shortened(self, audio: np.ndarray) -> np.ndarray:
         """At most `most_seconds`, in stretches that are spread evenly over the recording."""
         most = self.options.most_seconds
         if most is None or len(audio) <= most * self.rate:
