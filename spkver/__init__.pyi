@@ -15,6 +15,12 @@ from .system.voiceprint import Voiceprint as Voiceprint
 from .stages.fuse_files import fuse as fuse
 from .stages.report.compare import compare as compare
 from .stages.report.files import evaluate_files as evaluate_files
+from .stages.adapting import adapt as adapt
+from .stages.embedding import embed as embed
+from .system.adapting import Adaptation as Adaptation
+from .system.rttm import write_rttm as write_rttm
+from .system.searching import Match as Match
+from .system.searching import Ranking as Ranking
 
 # Writing a plugin
 from .plugin.hookspecs import hookimpl as hookimpl

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from spkver.cli import evaluate, pitch, plugins, run, score, store, sweep, validate, verify
+from spkver.cli import adapt, evaluate, pitch, plugins, run, score, store, sweep, validate, verify
 from spkver.errors import SpkverError
 
 app = typer.Typer(
@@ -15,7 +15,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for module in (run, sweep, store, score, validate, pitch, evaluate, verify, plugins):
+for module in (run, sweep, store, score, validate, pitch, evaluate, verify, adapt, plugins):
     app.add_typer(module.app)
 
 

@@ -61,7 +61,9 @@ def embed(
     out: Annotated[Path, typer.Option(metavar="FILE", help="A .npz file, or a Kaldi .ark.")],
     subsystem: Annotated[
         str | None,
-        typer.Option(metavar="NAME", help="Whose vectors. [default: a network's, or else cepstral]"),
+        typer.Option(
+            metavar="NAME", help="Whose vectors. [default: a network's, or else cepstral]"
+        ),
     ] = None,
     force: Force = False,
     channel: Channel = None,

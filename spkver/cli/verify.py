@@ -124,7 +124,9 @@ def search(
     audio: Tests,
     gallery: Annotated[
         Path,
-        typer.Option(metavar="FOLDER", help="Voiceprints, or a subfolder of audio for each speaker."),
+        typer.Option(
+            metavar="FOLDER", help="Voiceprints, or a subfolder of audio for each speaker."
+        ),
     ],
     exp: Exp,
     top: Annotated[int, typer.Option(min=1, metavar="N", help="How many matches to list.")] = 5,

@@ -1,20 +1,26 @@
 """Compensated GMM supervectors of any frame features: models, tests and scores."""
 
+import zlib
 from collections.abc import Sequence
+from copy import copy
+from typing import Self
 
 import numpy as np
 
 from spkver.cepstral import compensation
+from spkver.cepstral.adaptation import FEWEST_VECTORS, common_directions, cosines_without
 from spkver.cepstral.aligned import Aligner
 from spkver.cepstral.compensation import FULL_SCALE, products, quantise
 from spkver.cepstral.gmm import Gmm
 from spkver.cepstral.overlap import overlap_probability
 from spkver.parts.supervector_training import SupervectorOptions
-from spkver.plugin.models import stack
+from spkver.plugin.models import Models, stack
 from spkver.scoring.normalise import cohort_statistics, unit
 from spkver.storage import Arrays, unnest
 
 CHANNEL_DIRECTIONS = 50
+MOST_ADAPTING = 600
+"""Recordings. More hardly move the few directions that are learnt from them."""
 SCALE = 100
 """Scores are in hundredths of a cosine."""
 MEASURES = ("likeness", "length", "typicality")
@@ -31,6 +37,7 @@ class Supervectors:
     def __init__(self, options: SupervectorOptions, state: Arrays) -> None:
         """With an empty `state`, it always abstains."""
         self.options, self.state, self.aligner = options, state, None
+        self.adaptation: Arrays = {}
         if state:
             ubm = Gmm(**unnest("ubm", state))
             self.aligner = Aligner(ubm, state["feature_means"], state["feature_deviations"])
@@ -51,8 +58,10 @@ class Supervectors:
 
     def score(self, models: Sequence[Arrays], test: Arrays) -> np.ndarray:
         cosines = products(stack(models, "vector"), test["vector"]) / test["length"]
+        if self.adaptation:
+            cosines = self._adapted_cosines(cosines, models, test)
         scores = SCALE * (cosines - stack(models, "likeness") - test["likeness"])
-        scores -= self.options.discount * (stack(models, "channel") @ test["channel"])
+        scores -= self.options.discount * self._shared_channel(models, test)
         if self.options.voice:
             scores += self.options.voice * (stack(models, "voice") @ test["voice"])
         return scores
@@ -61,12 +70,63 @@ class Supervectors:
         measures = {
             "log_frames": np.log(test["frames"]),
             "overlap": test["overlap"],
-            "shared_channel": stack(models, "channel") @ test["channel"],
+            "shared_channel": self._shared_channel(models, test),
         }
         for name in MEASURES:
             measures[f"model_{name}"] = stack(models, name)
             measures[f"test_{name}"] = test[name]
         return measures
+
+    def vector(self, test: Arrays) -> np.ndarray:
+        """A test's compensated vector, of length 1. `score` starts from the cosine of two."""
+        along = products(self.state["directions"], test["vector"])
+        shrinking = along * (1 - self.state["gains"])
+        removed = compensation.combination(self.state["directions"], shrinking)
+        return unit(test["vector"] / np.float32(FULL_SCALE) - removed)
+
+    def adapt(self, tests: Sequence[Arrays]) -> Arrays:
+        """What these tests have in common, in a form that `score` takes out of both sides."""
+        if len(tests) < FEWEST_VECTORS:
+            return {}
+        tests = tests[:: 1 + (len(tests) - 1) // MOST_ADAPTING]
+        directions, shares = common_directions(np.array([*map(self.vector, tests)]))
+        if not shares.any():
+            return {}
+        # A model's vector has been shrunk once too often for these directions, and a test's once
+        # too seldom. Making up for that here leaves the stored vectors as they are.
+        basis, gains = self.state["directions"] / np.float32(FULL_SCALE), self.state["gains"]
+        adaptation = {"shares": shares, "channel": unit(stack(tests, "channel").mean(axis=0))}
+        for side, factors in (("model", 1 / gains), ("test", gains)):
+            probes = directions + (directions @ basis.T * (factors - 1)).astype(np.float32) @ basis
+            adaptation[f"{side}_probes"] = quantise(unit(probes))
+            adaptation[f"{side}_lengths"] = np.linalg.norm(probes, axis=1)
+        return adaptation | {"key": np.array(zlib.crc32(directions.tobytes()))}
+
+    def adapted(self, adaptation: Arrays) -> Self:
+        """A copy that scores with what `adapt` returned."""
+        adapted = copy(self)
+        adapted.adaptation = adaptation
+        return adapted
+
+    def _adapted_cosines(
+        self, cosines: np.ndarray, models: Sequence[Arrays], test: Arrays
+    ) -> np.ndarray:
+        """A gallery keeps its coordinates along the common directions for its next test."""
+        own, kept = self.adaptation, models.stacks if isinstance(models, Models) else {}
+        if (key := f"adapted {own['key']}") not in kept:
+            columns = [products(stack(models, "vector"), probe) for probe in own["model_probes"]]
+            kept[key] = np.column_stack(columns) * own["model_lengths"]
+        along = products(own["test_probes"], test["vector"]) * own["test_lengths"] / test["length"]
+        return cosines_without(cosines, kept[key], along, own["shares"])
+
+    def _shared_channel(self, models: Sequence[Arrays], test: Arrays) -> np.ndarray:
+        """What adaptation has taken out of the score must not be discounted again."""
+        channels = stack(models, "channel")
+        cosines = channels @ test["channel"]
+        if not self.adaptation:
+            return cosines
+        common, share = self.adaptation["channel"][:, None], self.adaptation["shares"][:1]
+        return cosines_without(cosines, channels @ common, test["channel"] @ common, share)
 
     def _describe(
         self, frames: np.ndarray, weights: np.ndarray | None = None

@@ -52,7 +52,9 @@ def adapt(
     plan = plan_adaptation(Path(data), unlabelled, allow_commands, channel)
     with workspace(out, system, jobs, cluster) as (work, executor):
         filler = Filler(executor, work / "unfinished", SHARD_SECONDS)
-        sample = extract_sample(system, plan, filler, work / "sample", method_of(system, exp, __file__))
+        sample = extract_sample(
+            system, plan, filler, work / "sample", method_of(system, exp, __file__)
+        )
     try:
         adapted, adaptation = adapt_system(system, sample)
     except SpkverError as error:

@@ -2,32 +2,30 @@
 
 import logging
 import re
-import shutil
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from spkver.data.recordings import read_split
 from spkver.data.trials import write_scores
 from spkver.errors import SpkverError
-from spkver.runner.code import code_digest
-from spkver.runner.executor import Executor
 from spkver.runner.filling import Filler
-from spkver.runner.fingerprint import checksum, digest
-from spkver.runner.run import locked, make_executor
-from spkver.runner.staleness import plugin_fingerprint
+from spkver.runner.fingerprint import digest
 from spkver.stages.batches import Shelf, Test, plan_batches
-from spkver.stages.experiment import SYSTEM_FILE
 from spkver.stages.models import by_model
-from spkver.stages.workspace import SHARD_SECONDS, as_record, as_voiceprint, cut_key, method_of, workspace
-from spkver.storage import Arrays, nest, unnest
+from spkver.stages.workspace import (
+    SHARD_SECONDS,
+    as_record,
+    as_voiceprint,
+    cut_key,
+    method_of,
+    workspace,
+)
+from spkver.storage import Arrays
 from spkver.system.cuts import Cut
 from spkver.system.trained import Gallery, TrainedSystem
-from spkver.system.voiceprint import Voiceprint
 
 SCORE_LINE = re.compile(rb"\S+ \S+ -?\d+(\.\d+(e[-+]?\d+)?|e[-+]?\d+)\r?\n")
 LINES_CHECKED, LONGEST_LINE = 100, 4096

@@ -33,7 +33,7 @@ class Ranking:
 
 
 class Speakers:
-    """Named voiceprints, arranged to meet any number of tests. Several systems may have made them."""
+    """Named voiceprints, perhaps of several systems, arranged to meet any number of tests."""
 
     def __init__(
         self,

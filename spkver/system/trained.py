@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from os import PathLike
 from typing import Any, NamedTuple, Self
 
@@ -77,6 +78,11 @@ class TrainedSystem:
 
     def __reduce__(self) -> Any:
         return type(self), (self.exported, self.configured.registry.files)
+
+    def adapted(self, adaptations: dict[str, Arrays]) -> Self:
+        """A system with these adaptations in place of its own, and the same voiceprints."""
+        exported = replace(self.exported, adaptations=adaptations)
+        return type(self)(exported, self.configured.registry.files)
 
     @property
     def identity(self) -> str:
