@@ -50,13 +50,20 @@ def adapt(
     system = TrainedSystem.load(exp, plugins)
     system.fusion  # noqa: B018 (refuses a system that is not calibrated, before any work)
     plan = plan_adaptation(Path(data), unlabelled, allow_commands, channel)
+    method = method_of(system, exp, __file__)
+    log.info("Listening to %d recordings.", len(plan.items))
     with workspace(out, system, jobs, cluster) as (work, executor):
-        filler = Filler(executor, work / "unfinished", SHARD_SECONDS)
-        sample = extract_sample(
-            system, plan, filler, work / "sample", method_of(system, exp, __file__)
+        stored = Filler(executor, work / "unfinished", SHARD_SECONDS).fill_one(
+            work / "sample",
+            partial(describe_item, system),
+            {str(place): item for place, item in enumerate(plan.items)},
+            sizes=[sum(cut.seconds for cut in item.cuts) for item in plan.items],
+            key=lambda item: (method, item.enrolled, [*map(cut_key, item.cuts)]),
+            label="Listening",
         )
+        records = [stored[str(place)].load() or {} for place in range(len(plan.items))]
     try:
-        adapted, adaptation = adapt_system(system, sample)
+        adapted, adaptation = adapt_system(system, sample_of(system, plan, records))
     except SpkverError as error:
         raise SpkverError(f"{data}: {error}") from None
     adapted.save(out, force)
@@ -64,32 +71,20 @@ def adapt(
     return adaptation
 
 
-def extract_sample(
-    system: TrainedSystem, plan: Plan, filler: Filler, folder: Path, method: str
-) -> Sample:
-    """Describe each of the plan's items as a test, and enrol those that are also models."""
-    log.info("Listening to %d recordings.", len(plan.items))
-    stored = filler.fill_one(
-        folder,
-        partial(_extract, system),
-        {str(number): item for number, item in enumerate(plan.items)},
-        sizes=[sum(cut.seconds for cut in item.cuts) for item in plan.items],
-        key=lambda item: (method, item.enrolled, [*map(cut_key, item.cuts)]),
-        label="Listening",
-    )
-    tests, voiceprints = [], {}
-    for number, item in enumerate(plan.items):
-        record = stored[str(number)].load() or {}
-        own = {name: unnest(f"tests/{name}", record) or None for name in system.subsystems}
-        tests.append(Described(item.cuts[0].name, own, record["test_side"]))
-        if item.enrolled:
-            voiceprints[number] = as_voiceprint(system, record)
-    return Sample(tests, voiceprints, plan.pairs, plan.speakers, plan.target)
-
-
-def _extract(system: TrainedSystem, item: Item) -> Arrays:
+def describe_item(system: TrainedSystem, item: Item) -> Arrays:
     heard = [system.listen(cut.raw()) for cut in item.cuts]
     record = as_record(system.enrol(heard)) if item.enrolled else {}
     for name, test in system.represent(heard[0]).items():
         record |= nest(f"tests/{name}", test or {})
     return record | {"test_side": describe_side(heard[:1])}
+
+
+def sample_of(system: TrainedSystem, plan: Plan, records: Sequence[Arrays]) -> Sample:
+    """`records` holds what `describe_item` gave for each of the plan's items."""
+    tests, voiceprints = [], {}
+    for place, (item, record) in enumerate(zip(plan.items, records, strict=True)):
+        own = {name: unnest(f"tests/{name}", record) or None for name in system.subsystems}
+        tests.append(Described(item.cuts[0].name, own, record["test_side"]))
+        if item.enrolled:
+            voiceprints[place] = as_voiceprint(system, record)
+    return Sample(tests, voiceprints, plan.pairs, plan.speakers, plan.target)
