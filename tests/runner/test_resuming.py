@@ -65,12 +65,12 @@ def test_a_scoring_option_only_scores_again_and_an_unused_one_changes_nothing(re
     assert identity(lab.exp) == before
 
 
-def test_a_new_subsystem_leaves_the_others_shards_alone(resumed):
+def test_a_new_subsystem_leaves_the_others_shards_alone(resumed, finished):
     resumed.run(
         "--set", "subsystems=pitch,colour,more", "--set", "more={plugin: colour, spread: 0}"
     )
     assert len(resumed.calls("train")) == 1
-    assert len(resumed.calls("represent")) == 32
+    assert len(resumed.calls("represent")) == len(finished.calls("represent"))
 
 
 def test_a_stage_decodes_each_recording_once_for_all_its_subsystems(lab):
@@ -82,6 +82,7 @@ def test_a_stage_decodes_each_recording_once_for_all_its_subsystems(lab):
         lines = [f"{id} echo {id} >> {log}; cat {table.parent / id}.wav |\n" for id in ids]
         table.write_text("".join(lines))
     options = ["--allow-commands", "--set", "subsystems=colour,a,b", "--set", "colour.copies=true"]
+    options += ["--set", "shard_seconds=600"]
     for spread, name in enumerate("ab", 2):
         options += ["--set", f"{name}={{plugin: colour, copies: true, spread: {spread}}}"]
     lab.run(*options, "--stop-stage", 2)
@@ -108,9 +109,11 @@ def test_damaged_outputs_and_replaced_audio_redo_only_their_shards(lab, referenc
     before, tests = read_scores(lab.exp), lab.corpus / "eval/test"
     shutil.copyfile(tests / "test25-0.wav", tests / "test20-0.wav")
     assert "test20-0.wav changed" in lab.status()["data"]
+    represented = len(lab.calls("represent"))
     lab.run()
     assert len(lab.calls("train")) == 1
-    assert len(lab.calls("represent")) == 32 + 4
+    # A shard has four tests. One that seems to have two talkers is represented three times.
+    assert 4 <= len(lab.calls("represent")) - represented <= 12
     assert len(lab.calls()) == lab.utterances + 8
     for (model, test), score in read_scores(lab.exp).items():
         assert score == pytest.approx(before[model, test.replace("test20-0", "test25-0")])

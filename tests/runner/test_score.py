@@ -33,7 +33,7 @@ def test_an_unlabelled_list_gets_the_recipes_scores_in_its_own_order(lab, comman
     assert list(scores) == wanted
     assert scores == pytest.approx({trial: reference.expected[trial] for trial in wanted}, abs=1e-3)
     assert not lab.calls("train")
-    assert len(lab.calls("represent")) == len({test for _, test in wanted})
+    assert len(lab.calls("enrol")) == 6
     assert not list(lab.root.glob(".out.txt*"))
 
 
