@@ -5,11 +5,21 @@ fine features of two recordings are then compared sound by sound.
 """
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from spkver.cepstral.gmm import Gmm, soft_sums
+
+
+class Statistics(NamedTuple):
+    counts: np.ndarray
+    """(components,)"""
+    sums: np.ndarray
+    """(components, summed features), centred and in units of each component's deviation."""
+    difference: np.ndarray
+    """Likewise, one half of the frames less the other: what the words add, not voice or channel."""
+    fit: float
 
 
 @dataclass(frozen=True)
@@ -27,7 +37,8 @@ class Aligner:
         if not aligning:
             return cls(ubm, *ubm.standardiser)
         values = frames[:, aligning:]
-        counts, sums, _ = soft_sums(ubm, frames[:, :aligning], np.hstack([values, values**2]))
+        moments = np.hstack([values, values**2])
+        (counts,), (sums,), _ = soft_sums(ubm, frames[:, :aligning], moments)
         means, squares = np.split(sums / (counts[:, None] + np.float32(1e-3)), 2, axis=1)
         floor = np.float32(0.01) * values.var(axis=0) + np.float32(1e-6)
         return cls(ubm, means, np.sqrt(np.maximum(squares - means**2, floor)))
@@ -38,8 +49,9 @@ class Aligner:
 
     def statistics(
         self, frames: np.ndarray, sharpness: float = 1, weights: np.ndarray | None = None
-    ) -> tuple[np.ndarray, np.ndarray, float]:
-        """As `soft_sums`, with each sum centred and in units of its component's deviation."""
+    ) -> Statistics:
+        """`sharpness` and `weights` are as in `soft_sums`."""
         seen, summed = frames[:, : self.ubm.means.shape[1]], frames[:, -self.means.shape[1] :]
-        counts, sums, fit = soft_sums(self.ubm, seen, summed, sharpness, weights)
-        return counts, (sums - counts[:, None] * self.means) / self.deviations, fit
+        counts, sums, fit = soft_sums(self.ubm, seen, summed, sharpness, weights, halves=2)
+        first, second = (sums - counts[..., None] * self.means) / self.deviations
+        return Statistics(counts.sum(axis=0), first + second, first - second, fit)

@@ -13,6 +13,8 @@ import numpy as np
 from numba import njit
 
 BLOCK = 512
+TURN = 32
+"""Frames: a syllable or two."""
 BEAM = 7.0
 """A component this many nats below a frame's best gets no posterior."""
 SOFT_BEAM = 4.0
@@ -128,12 +130,15 @@ def _normalise(starts: np.ndarray, weights: np.ndarray) -> None:
 
 @njit(cache=True, fastmath=True)
 def accumulate(posteriors: Posteriors, values: np.ndarray, sums: np.ndarray) -> None:
-    """Add each frame's row of `values`, times its posteriors, to `sums` (components, columns)."""
+    """Add each frame's row of `values`, times its posteriors, to `sums`.
+
+    That is (parts, components, columns), and the parts take turns of TURN frames.
+    """
     starts, components, weights, _ = posteriors
     for t in range(len(values)):
-        row = values[t]
+        row, part = values[t], sums[t // TURN % len(sums)]
         for k in range(starts[t], starts[t + 1]):
-            weight, target = weights[k], sums[components[k]]
+            weight, target = weights[k], part[components[k]]
             for i in range(len(row)):
                 target[i] += weight * row[i]
 
@@ -144,7 +149,7 @@ def statistics(gmm: Gmm, frames: np.ndarray, beam: float = BEAM) -> np.ndarray:
     for start in range(0, len(frames), 64 * BLOCK):
         sums = np.zeros(total.shape, np.float32)
         for expanded, joint in log_joint(gmm, frames[start : start + 64 * BLOCK]):
-            accumulate(prune(joint, beam), expanded, sums)
+            accumulate(prune(joint, beam), expanded, sums[None])
         total += sums
     return total
 
@@ -155,33 +160,35 @@ def soft_sums(
     values: np.ndarray,
     sharpness: float = 1,
     weights: np.ndarray | None = None,
+    halves: int = 1,
 ) -> tuple[np.ndarray, np.ndarray, float]:
     """Each component's count of `frames`, its sum of their `values`, and how well they fit.
 
     The fit is the mean log density of a frame's best component, for each dimension. `sharpness`
     scales the log densities: below 1, a frame is shared among more components. `weights` says
-    how much each frame counts.
+    how much each frame counts. Counts and sums have a first axis of `halves`: if that is 2, the
+    frames are dealt to two halves in turns.
     """
     size, fit = values.shape[1], 0.0
-    sums = np.zeros((len(gmm.weights), 32 * (size // 32 + 1)), np.float32)
+    sums = np.zeros((halves, len(gmm.weights), 32 * (size // 32 + 1)), np.float32)
     for block, (_, joint) in enumerate(log_joint(gmm, frames)):
         rows = slice(block * BLOCK, (block + 1) * BLOCK)
         # `[values, 1]`, padded to a width that vector instructions cover with no remainder.
-        padded = np.zeros((len(joint), sums.shape[1]), np.float32)
+        padded = np.zeros((len(joint), sums.shape[2]), np.float32)
         padded[:, :size], padded[:, size] = values[rows], 1
         if weights is not None:
             padded *= weights[rows, None]
         posteriors = prune(joint, SOFT_BEAM / sharpness, sharpness)
         accumulate(posteriors, padded, sums)
         fit += posteriors.peaks
-    return sums[:, size], sums[:, :size], fit / max(frames.size, 1)
+    return sums[..., size], sums[..., :size], fit / max(frames.size, 1)
 
 
 def centred_statistics(
     gmm: Gmm, frames: np.ndarray, sharpness: float = 1
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each component's count, and its sum of frames less its mean, in units of its deviation."""
-    counts, sums, _ = soft_sums(gmm, frames, frames, sharpness)
+    (counts,), (sums,), _ = soft_sums(gmm, frames, frames, sharpness)
     means, deviations = gmm.standardiser
     return counts, (sums - counts[:, None] * means) / deviations
 

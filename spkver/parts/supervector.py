@@ -17,7 +17,7 @@ from spkver.storage import Arrays, unnest
 CHANNEL_DIRECTIONS = 50
 SCALE = 100
 """Scores are in hundredths of a cosine."""
-MEASURES = ("likeness", "length", "typicality")
+MEASURES = ("likeness", "length", "typicality", "size", "consistency")
 """What a model and a test both hold for the calibration."""
 
 
@@ -75,9 +75,12 @@ class Supervectors:
         if self.aligner is None or not len(frames):
             return None
         options, state = self.options, self.state
-        counts, sums, typicality = self.aligner.statistics(frames, options.sharpness, weights)
-        plain = compensation.supervectors(counts, sums, self.aligner.ubm.weights, options.relevance)
-        vector = quantise(unit(plain - state["mean"]))
+        counts, sums, difference, fit = self.aligner.statistics(frames, options.sharpness, weights)
+        shares = self.aligner.ubm.weights
+        plain = compensation.supervectors(counts, sums, shares, options.relevance) - state["mean"]
+        chance = compensation.supervectors(counts, difference, shares, options.relevance)
+        size = np.linalg.norm(plain) + np.float32(1e-20)
+        vector = quantise(plain / size)
         along = products(state["directions"], vector)
         length, likeness = compensation.shrunk_length(along, state["gains"], 1), 0
         if options.cohort:
@@ -87,7 +90,9 @@ class Supervectors:
             "vector": vector,
             "length": np.array(length),
             "likeness": np.array(likeness, float),
-            "typicality": np.array(typicality),
+            "typicality": np.array(fit),
+            "size": np.log(size * length),
+            "consistency": np.log(size * length / (np.linalg.norm(chance) + 1e-20)),
             "channel": unit((along * state["gains"])[:CHANNEL_DIRECTIONS]).astype(np.float32),
             "voice": unit(along @ state["voice"]).astype(np.float32),
             "frames": np.array(len(frames)),

@@ -92,7 +92,7 @@ def _describe(
 
     if not len(frames := extract(piece)):
         return None
-    counts, sums, _ = aligner.statistics(frames, options.sharpness)
+    counts, sums, *_ = aligner.statistics(frames, options.sharpness)
     vector = supervectors(counts, sums, aligner.ubm.weights, options.relevance)
     return {"counts": counts, "vector": vector}
 

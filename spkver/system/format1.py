@@ -62,7 +62,9 @@ def upgrade_models(models: dict[str, Arrays]) -> None:
         _check_range(model)
         if model.keys() == {"vector", "likeness", "channel"}:  # a supervector
             sound = abs(np.linalg.norm(model["channel"]) - 1) < 1e-3 and abs(model["likeness"]) <= 1
-            model |= {"length": np.array(np.nan), "typicality": np.array(np.nan)}
+            model |= dict.fromkeys(
+                ("length", "typicality", "size", "consistency"), np.array(np.nan)
+            )
             model["voice"] = np.zeros(0, np.float32)
         elif model.keys() in ({"natural"}, {"slopes", "offsets"}):  # gmm-ubm
             sound, model["typicality"] = True, np.array(np.nan)
