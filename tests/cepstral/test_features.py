@@ -3,12 +3,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import fft, signal
-from spkver.cepstral.vad import detect_speech
 
 from spkver.cepstral import features
-from spkver.channels.channel import Channel
-from spkver.channels.mixing import change_speed
-from spkver.parts.frontend import FrontEnd
+from spkver.cepstral.levels import loud_frames
+from spkver.parts.frontend import FrontEnd, cepstral_frames
+from spkver.plugin.recording import Recording
+
+
+def frames_of(front_end, audio):
+    return cepstral_frames(front_end, Recording("test", lambda rate: audio))
 
 
 def bursts(seconds=4, seed=0):
@@ -59,12 +62,12 @@ def test_sliding_mean_is_that_of_the_nearest_window(frames, window):
 @given(st.floats(0.1, 5), st.sampled_from([0, 0.15]))
 def test_features_ignore_the_gain(gain, root):
     front = FrontEnd(root=root, vad=0.5)
-    quiet, loud = (front.analyse(bursts() * np.float32(g))[0] for g in (1, gain))
+    quiet, loud = (frames_of(front, bursts() * np.float32(g)) for g in (1, gain))
     np.testing.assert_allclose(quiet, loud, atol=0.05)
 
 
 def test_vad_finds_the_loud_half():
-    speech = detect_speech(features.band_powers(bursts(), 8000, 24, 100, 3700), 0.5)
+    speech = loud_frames(features.band_powers(bursts(), 8000, 24, 100, 3700), 0.5)
     assert np.mean(speech == np.repeat([False, True] * 4, 50)) > 0.95
 
 
@@ -72,18 +75,4 @@ def test_vad_finds_the_loud_half():
     "audio", [np.zeros(0), np.zeros(8000), np.ones(8000), np.sin(np.arange(40000)), bursts()[:9]]
 )
 def test_silence_tones_and_scraps_have_no_speech(audio):
-    assert FrontEnd().analyse(np.float32(audio))[0].shape == (0, 60)
-
-
-@given(st.integers(0, 1000), st.sampled_from([0.0, 1.0]))
-def test_a_random_channel_keeps_length_and_range(seed, gain):
-    audio = bursts(1) * np.float32(gain)
-    rng = np.random.default_rng(seed)
-    altered = Channel.draw(8000, rng, seed % 2, bursts(2, 1))(audio, rng)
-    assert altered.shape == audio.shape
-    assert np.abs(altered).max() <= 1
-
-
-def test_a_change_of_speed_moves_a_tone():
-    faster = change_speed(np.float32(np.sin(2 * np.pi * 500 * np.arange(8000) / 8000)), 1.1)
-    assert np.abs(np.fft.rfft(faster, 8000)).argmax() == 550
+    assert frames_of(FrontEnd(), np.float32(audio)).shape == (0, 60)

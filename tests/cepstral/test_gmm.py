@@ -114,3 +114,32 @@ def test_the_overlap_detector_learns_a_shift_in_occupancy():
     detector = train_detector(counts[:200], overlapped[:200])
     found = [overlap_probability(detector, row) > 0.5 for row in counts[200:]]
     assert found == list(overlapped[200:])
+
+
+def test_sums_of_features_that_the_ubm_does_not_see_follow_scikit_learns_posteriors():
+    from sklearn.mixture import GaussianMixture
+
+    from spkver.cepstral.aligned import Aligner
+    from spkver.cepstral.gmm import Gmm
+
+    rng = np.random.default_rng(0)
+    seen = rng.standard_normal((2000, 2)) + 12 * rng.integers(3, size=(2000, 1))
+    frames = np.float32(np.c_[seen, seen[:, :1] ** 2 + rng.standard_normal((2000, 3))])
+    peer = GaussianMixture(3, covariance_type="diag", random_state=0).fit(seen)
+    aligner = Aligner.fit(Gmm(peer.weights_, peer.means_, peer.covariances_), frames, 2)
+    posteriors, values = peer.predict_proba(seen), frames[:, 2:]
+    means = posteriors.T @ values / posteriors.sum(axis=0)[:, None]
+    np.testing.assert_allclose(aligner.means, means, rtol=1e-3)
+    found, signs = aligner.statistics(frames[:64]), np.repeat([1, -1], 32)[:, None]
+    offsets = (values[:64, None] - means) / aligner.deviations * posteriors[:64, :, None]
+    np.testing.assert_allclose(found.sums, offsets.sum(axis=0), atol=0.01)
+    np.testing.assert_allclose(found.difference, (offsets * signs[..., None]).sum(0), atol=0.01)
+    assert found.fit == pytest.approx(peer.score(seen[:64]) / 2, abs=1e-3)
+
+
+def test_separations_are_the_ratios_of_between_to_within_variances():
+    rng, labels, spreads = np.random.default_rng(0), np.repeat(np.arange(400), 5), [0.5, 1, 2]
+    vectors = (rng.standard_normal((400, 6)) * np.tile(spreads, 2))[labels]
+    vectors += rng.standard_normal(vectors.shape)
+    expected = np.square(spreads) / np.mean(np.square(spreads))
+    np.testing.assert_allclose(compensation.separations(vectors, labels, 3), expected, rtol=0.2)
