@@ -11,7 +11,7 @@ from spkver.plugin.options import AfterTraining, OnlyScoring
 from spkver.plugin.recording import Recording
 from spkver.plugin.training import Stored, TrainingSet
 from spkver.scoring.normalise import unit
-from spkver.scoring.plda import diagonalise
+from spkver.scoring.plda import covariances, diagonalise
 from spkver.storage import Arrays, nest
 
 if TYPE_CHECKING:
@@ -114,6 +114,7 @@ def _voice_transform(along: np.ndarray, labels: np.ndarray) -> np.ndarray:
 
     Shrinking suits long recordings. A short one shows little but these broad traits of a voice.
     """
-    transform, between = diagonalise(unit(along).astype(np.float64), labels, VOICE_SHRINKAGE)
+    within, between = covariances(unit(along).astype(np.float64), labels)
+    transform, between = diagonalise(within, between, VOICE_SHRINKAGE)
     reliabilities = np.sqrt(between / (1 + between))
     return (transform * reliabilities)[:, :VOICE_DIRECTIONS].astype(np.float32)
