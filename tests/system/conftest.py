@@ -34,9 +34,7 @@ def enrolment(small_corpus):
 @pytest.fixture(scope="session")
 def voiceprints(verifier, small_corpus):
     folder = small_corpus / "eval/enroll"
-    return {
-        f"s{n}": verifier.enroll(*sorted(folder.glob(f"roll{n}-*.wav"))) for n in range(20, 26)
-    }
+    return {f"s{n}": verifier.enroll(*sorted(folder.glob(f"roll{n}-*.wav"))) for n in range(20, 26)}
 
 
 @pytest.fixture

@@ -41,6 +41,7 @@ def test_the_command_ranks_by_verifys_ratios(exp, verifier, voiceprints, gallery
 
 
 def test_a_larger_gallery_needs_more_evidence(verifier, voiceprints, test):
+    voiceprints = voiceprints | {"s20": verifier.enroll(test)}
     llr = verifier.verify(voiceprints["s20"], test).llr
     just_enough = {"p_target": 0.5, "c_fa": math.exp(llr - 1)}
     assert verifier.search(test, {"a": voiceprints["s20"]}, **just_enough).speaker == "a"

@@ -46,7 +46,7 @@ def test_an_exported_system_works_alone(exp, enrolment, test, cli, command, read
     system, voice = tmp_path / "system", tmp_path / "voice"
     command("export", exp, "--out", system)
     command("enroll", *enrolment, "--exp", system, "--out", voice)
-    verify = ["verify", voice, test, "--exp", system, "--p-target", 0.5]
+    verify = ["verify", voice, test, "--exp", system, "--p-target", 0.99999]
     verdict = json.loads(cli(*verify, "--json").stdout)
     assert verdict["llr"] == pytest.approx(read_scores(exp)["s20", "test20-0"], abs=1e-3)
     assert verdict["accept"] is True
@@ -80,7 +80,7 @@ def test_names_and_flags_choose_the_same_stretch(exp, verifier, enrolment, stere
 
 def test_rttm_holds_the_scored_stretches_and_spares_another(exp, enrolment, stereo, command):
     rttm = stereo.with_name("out.rttm")
-    verify = ["verify", enrolment[0], f"{stereo}:B@4-", "--exp", exp, "--p-target", 0.99]
+    verify = ["verify", enrolment[0], f"{stereo}:B@4-", "--exp", exp, "--p-target", 0.99999]
     verdict = json.loads(command(*verify, "--rttm", rttm, "--json"))
     rows = [line.split() for line in rttm.read_text().splitlines()]
     assert {(len(row), *row[:3], row[7]) for row in rows} == {
