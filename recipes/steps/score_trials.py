@@ -1,4 +1,4 @@
-"""Score every trial with every subsystem.
+"""Score every trial with every subsystem, adapted to `data/unlabelled` if there is any.
 
 Reads the trial lists and `models/`; writes each subsystem's file in `scores/`, and `raw/`.
 """

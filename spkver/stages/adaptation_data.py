@@ -15,9 +15,9 @@ from spkver.evaluation.measure import with_speakers
 from spkver.stages.batches import numbered
 from spkver.stages.models import by_model
 from spkver.system.cuts import Cut
+from spkver.system.sample import MOST_RECORDINGS
 
-MOST_RECORDINGS, MOST_MODELS = 1500, 300
-"""More would add time and memory, and little else."""
+MOST_MODELS = 300
 PROBES = 40
 """The unlabelled recordings that are enrolled, to see how the others score against them."""
 MODELS_OF_A_SPEAKER = 3

@@ -20,6 +20,8 @@ from spkver.system.configured import System
 SYSTEM_FILE = "system.spkver"
 CALIBRATION = "calibration"
 """The split of altered copies of labelled trials, which only the calibration learns from."""
+UNLABELLED = "unlabelled"
+"""The data directory of audio like eval's, to which the subsystems are adapted."""
 SIDES = ("enroll", "test")
 
 
@@ -62,7 +64,12 @@ class Experiment(BaseExperiment):
 
     def sets(self) -> list[str]:
         """Every data directory of the corpus, such as `train` and `eval/test`."""
-        return ["train", *(f"{split}/{side}" for split in self.splits() for side in SIDES)]
+        tried = [f"{split}/{side}" for split in self.splits() for side in SIDES]
+        return ["train", *tried, *self.unlabelled()]
+
+    def unlabelled(self) -> list[str]:
+        """The data directory of unlabelled audio, if the prepared corpus has one."""
+        return [UNLABELLED] if self.ledger.contents(f"data/{UNLABELLED}") else []
 
     def all_splits(self) -> list[str]:
         """The corpus's splits, and the one that is made for the calibration."""

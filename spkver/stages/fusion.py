@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,7 +14,7 @@ import numpy as np
 from spkver.runner.task import Task
 from spkver.stages.experiment import CALIBRATION, SYSTEM_FILE, Experiment
 from spkver.stages.models import state_path
-from spkver.stages.scores import read_raw
+from spkver.stages.scores import adaptation_paths, read_raw
 from spkver.stages.sides import description_path
 from spkver.storage import Arrays, as_array, as_value, load_arrays, nest, save_arrays, unnest
 from spkver.system.steps import Scored
@@ -69,7 +70,11 @@ def export(exp: Experiment) -> Task:
     return Task(
         "export",
         partial(_export, exp),
-        reads=[_calibration_path("fused"), *map(state_path, system.subsystems)],
+        reads=[
+            _calibration_path("fused"),
+            *map(state_path, system.subsystems),
+            *adaptation_paths(exp, system.subsystems).values(),
+        ],
         options=system.config,
         plugins=[*filter(None, [system.tracker]), *system.subsystems.values()],
         writes=[SYSTEM_FILE],
@@ -188,4 +193,7 @@ def _export(exp: Experiment, out: Path) -> None:
         members, measures = as_value(arrays["names"])
         fusion = Fusion(members, measures, Calibration(**unnest("calibration", arrays)))
     states = {name: load_arrays(exp.path / state_path(name)) for name in exp.system.subsystems}
-    ExportedSystem.of(exp.system, states, fusion).save(out / SYSTEM_FILE, force=True)
+    paths = adaptation_paths(exp, states)
+    adaptations = {name: load_arrays(exp.path / path) for name, path in paths.items()}
+    exported = replace(ExportedSystem.of(exp.system, states, fusion), adaptations=adaptations)
+    exported.save(out / SYSTEM_FILE, force=True)

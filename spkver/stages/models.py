@@ -41,7 +41,10 @@ def enrol(exp: Experiment, names: Sequence[str]) -> Task:
 
 
 def represent(exp: Experiment, names: Sequence[str]) -> Task:
-    """Do each of these subsystems' work on the tests, in `models/<name>/<split>/test`."""
+    """Do each of these subsystems' work on the tests, in `models/<name>/<split>/test`.
+
+    Unlabelled audio is treated like tests, in `models/<name>/unlabelled`.
+    """
     return _describing_task(exp, "represent the tests", names, "test", _represent)
 
 
@@ -52,15 +55,18 @@ def state_path(name: str) -> str:
 class Trained:
     """An experiment's trained subsystems. A worker loads each one's state when it is needed."""
 
-    def __init__(self, exp: Experiment, names: Iterable[str]) -> None:
-        self._root = exp.path
+    def __init__(
+        self, exp: Experiment, names: Iterable[str], adaptation: Arrays | None = None
+    ) -> None:
+        """An `adaptation` suits only one subsystem."""
+        self._root, self._adaptation = exp.path, adaptation
         self._untrained = {name: exp.system.fresh(name) for name in names}
         self._loaded: dict[str, Subsystem] = {}
 
     def __getitem__(self, name: str) -> Subsystem:
         if name not in self._loaded:
             state = load_arrays(self._root / state_path(name))
-            self._loaded[name] = steps.load(self._untrained[name], state)
+            self._loaded[name] = steps.load(self._untrained[name], state, self._adaptation)
         return self._loaded[name]
 
 
@@ -93,6 +99,8 @@ def _describing_task(
 ) -> Task:
     """Each recording is decoded once, for those subsystems whose result is not in the store."""
     sets = [f"{split}/{side}" for split in exp.all_splits()]
+    if side == "test":
+        sets += exp.unlabelled()
 
     def describe_all(out: Path) -> None:
         tables = [_table(exp, names, data, out) for data in sets]
@@ -113,7 +121,7 @@ def _describing_task(
 def _table(exp: Experiment, names: Sequence[str], data: str, out: Path) -> Table:
     """An item is a model's cuts, or a test's one cut."""
     cuts = read_cuts(exp, data, tracks=_uses_pitch(exp, names))
-    is_test = data.endswith("/test")
+    is_test = not data.endswith("/enroll")
     items = {key: [cut] for key, cut in cuts.items()} if is_test else by_model(cuts.values())
     methods = {name: _method(exp, name) for name in names}
     with_track = {name for name in names if _uses_pitch(exp, [name])}

@@ -1,6 +1,8 @@
 """Scoring the trial lists with one subsystem."""
 
 import json
+import logging
+from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,7 +13,7 @@ from spkver.runner.filling import Filler
 from spkver.runner.shards import open_store
 from spkver.runner.task import Task
 from spkver.stages.batches import Shelf, Test, plan_batches
-from spkver.stages.experiment import CALIBRATION, Experiment
+from spkver.stages.experiment import CALIBRATION, UNLABELLED, Experiment
 from spkver.stages.models import Trained, state_path
 from spkver.storage import Arrays, load_arrays, nest, save_arrays, unnest
 from spkver.system import steps
@@ -21,15 +23,20 @@ if TYPE_CHECKING:
 
 TEST_SECONDS = 1
 """The amount of audio that loading one test counts as, when batches are sized."""
+log = logging.getLogger(__name__)
 
 
 def score(exp: Experiment, name: str) -> Task:
-    """Write `scores/<split>/<name>.txt` and, in `raw/`, the abstentions and quality measures."""
+    """Write `scores/<split>/<name>.txt` and, in `raw/`, the abstentions and quality measures.
+
+    If the corpus has unlabelled audio, the subsystem is first adapted to it.
+    """
     splits = exp.all_splits()
 
     def score_all(out: Path) -> None:
+        adaptation = _adapt(exp, name, out) if exp.unlabelled() else None
         for split in splits:
-            _score_split(exp, name, split, out)
+            _score_split(exp, Trained(exp, [name], adaptation), name, split, out)
 
     return Task(
         f"score {name}",
@@ -37,15 +44,21 @@ def score(exp: Experiment, name: str) -> Task:
         reads=[
             state_path(name),
             *(f"data/{split}/trials" for split in splits),
-            *(f"models/{name}/{split}" for split in splits),
+            *(f"models/{name}/{data}" for data in splits + exp.unlabelled()),
         ],
         plugins=[exp.system.subsystems[name]],
         writes=[
             *(f"scores/{split}/{name}.txt" for split in exp.splits()),
             *(f"raw/{split}/{name}" for split in splits),
+            *adaptation_paths(exp, [name]).values(),
         ],
         shared=True,
     )
+
+
+def adaptation_paths(exp: Experiment, names: Iterable[str]) -> dict[str, str]:
+    """Where these subsystems' adaptations are. There are none without unlabelled audio."""
+    return {name: f"raw/{data}/{name}.safetensors" for data in exp.unlabelled() for name in names}
 
 
 def load_trials(exp: Experiment, split: str) -> "pl.DataFrame | None":
@@ -67,7 +80,18 @@ def read_abstentions(root: Path, name: str, split: str) -> dict[str, Any]:
     return json.loads((root / "raw" / split / name / "abstentions.json").read_bytes())
 
 
-def _score_split(exp: Experiment, name: str, split: str, out: Path) -> None:
+def _adapt(exp: Experiment, name: str, out: Path) -> Arrays:
+    from spkver.system.sample import MOST_RECORDINGS, adapt_subsystem
+
+    records = list(open_store(exp.path / "models" / name / UNLABELLED).values())
+    tests = [record.load() for record in records[:: 1 + len(records) // MOST_RECORDINGS]]
+    if adaptation := adapt_subsystem(Trained(exp, [name])[name], tests):
+        log.info("Adapted %s to %d unlabelled recordings.", name, len(tests))
+    save_arrays(out / adaptation_paths(exp, [name])[name], adaptation)
+    return adaptation
+
+
+def _score_split(exp: Experiment, trained: Trained, name: str, split: str, out: Path) -> None:
     from spkver.data.trials import write_scores
 
     folder = out / "raw" / split / name
@@ -82,7 +106,7 @@ def _score_split(exp: Experiment, name: str, split: str, out: Path) -> None:
     # One record holds a whole batch, and fills a shard that an interrupted run will find again.
     stored = Filler(exp.executor, out / "unfinished" / split, shard_size=1).fill_one(
         out / "batches" / split,
-        partial(_score_batch, Trained(exp, [name]), name, shelf),
+        partial(_score_batch, trained, name, shelf),
         {batch[0].name: batch for batch in batches},
         sizes=[1] * len(batches),
         key=len,

@@ -15,6 +15,9 @@ from spkver.system.trained import Described, TrainedSystem
 from spkver.system.verdict import MIN_SPEECH
 from spkver.system.voiceprint import Voiceprint
 
+MOST_RECORDINGS = 1500
+"""To adapt to. More would add time and memory, and little else."""
+
 
 @dataclass(frozen=True)
 class Sample:

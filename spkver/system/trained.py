@@ -60,7 +60,10 @@ class TrainedSystem:
                 f"This system needs the plugin '{absent[0]}'. Install it, or give its file with "
                 "--plugin."
             )
-        self.configured = System(exported.config, registry)
+        try:
+            self.configured = System(exported.config, registry)
+        except (KeyError, TypeError, ValueError) as error:  # Format 1 has no checksum.
+            raise SpkverError(f"This system's options are damaged: {error!r}.") from error
         self.subsystems = self.configured.subsystems
         for name, source in outside_sources(self.configured).items():
             if source != exported.sources.get(name):

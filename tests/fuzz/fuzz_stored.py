@@ -44,9 +44,8 @@ def outcomes(folder, seed=0):
     voiceprint = Voiceprint.load(STORED / "speech.voice")
     verifier.export(folder / "new.spkver")
     voiceprint.save(folder / "new.voice")
-    right = verifier.verify(voiceprint, SPEECH).llr
     readers = {
-        "system": lambda file: Verifier(file).verify(voiceprint, SPEECH),
+        "system": lambda file: Verifier(file).verify(SPEECH, SPEECH),
         "voiceprint": lambda file: verifier.verify(Voiceprint.load(file), SPEECH),
     }
     seeds = {
@@ -55,6 +54,7 @@ def outcomes(folder, seed=0):
         ("voiceprint", 1): STORED / "speech.voice",
         ("voiceprint", 2): folder / "new.voice",
     }
+    right = {kind: read(seeds[kind, 2]).llr for kind, read in readers.items()}
     for (kind, version), file in cycle(seeds.items()):
         (folder / "damaged").write_bytes(mutate(file.read_bytes(), rng))
         try:
@@ -62,7 +62,11 @@ def outcomes(folder, seed=0):
         except SpkverError:
             yield kind, version, False
             continue
-        assert abs(llr) <= 12 if version == 1 else math.isclose(llr, right), (kind, version, llr)
+        assert abs(llr) <= 12 if version == 1 else math.isclose(llr, right[kind]), (
+            kind,
+            version,
+            llr,
+        )
         yield kind, version, True
 
 

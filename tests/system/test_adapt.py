@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import soundfile
+import yaml
 
 import spkver
 from spkver import SpkverError, Verifier
@@ -126,6 +127,25 @@ def test_a_splits_own_trials_are_used_unless_it_is_unlabelled(small_corpus):
     np.testing.assert_equal(np.equal(*plan.speakers[plan.pairs].T), plan.target)
     blind = plan_adaptation(small_corpus / "dev", unlabelled=True)
     assert (len(blind.items), blind.target, blind.speakers) == (40, None, None)
+
+
+def test_a_recipe_adapts_to_its_corpus_unlabelled_audio(
+    exp, small_corpus, calls, read_scores, tmp_path
+):
+    corpus, adapted = tmp_path / "corpus", exp.with_name("adapted")  # It shares the training.
+    corpus.mkdir()
+    for part in ("train", "dev", "eval"):
+        (corpus / part).symlink_to(small_corpus / part)
+    (corpus / "unlabelled").symlink_to(calls)
+    options = yaml.safe_load((exp / "config.yaml").read_text())["options"]
+    settings = {key: options[key] for key in ("supervector", "fusion")}
+    settings["subsystems"] = "supervector"
+    spkver.run("kaldi", corpus=corpus, exp=adapted, settings=settings, stop_stage="fuse", jobs=1)
+    assert Verifier(adapted).system.exported.adaptations["supervector"]
+    before, after = (read_scores(each, "supervector") for each in (exp, adapted))
+    assert after != pytest.approx(before, abs=0.1)
+    ratios = spkver.score(corpus / "eval", adapted, tmp_path / "scores", jobs=1)
+    assert ratios == pytest.approx(list(read_scores(adapted).values()), abs=1e-3)
 
 
 def test_only_force_replaces_other_content(exp, calls, tmp_path):
