@@ -7,7 +7,7 @@ import numpy as np
 from scipy import fft
 
 from spkver.channels import responses, sounds
-from spkver.channels.codecs import round_trip, transform_coded
+from spkver.channels.codecs import noise_suppressed, round_trip, transform_coded
 from spkver.channels.mixing import add_at, add_stretch, at_peak, log_uniform, rms
 
 NOISE_SECONDS = 4
@@ -29,6 +29,8 @@ class Channel:
     room: np.ndarray | None = None
     gains: np.ndarray | None = None
     """The response of the microphone and the line, on `responses.grid`."""
+    suppression: float = 0
+    """The strength of `noise_suppressed`."""
     levelling: float = 0
     """How much of the syllables' changes in level a gain control removes, from 0 to 1."""
     clipping: float | None = None
@@ -89,6 +91,8 @@ class Channel:
         for sound, ratio_db in self.backgrounds:
             audio = add_stretch(audio, sound, ratio_db, rng)
         audio = self._filtered(audio)
+        if self.suppression:
+            audio = noise_suppressed(audio, self.rate, self.suppression)
         if self.levelling:
             audio = self._levelled(audio)
         if self.clipping:

@@ -8,7 +8,7 @@ import numpy as np
 
 from spkver.channels import responses, sounds
 from spkver.channels.channel import NOISE_SECONDS, Channel
-from spkver.channels.mixing import at_peak, rms
+from spkver.channels.mixing import at_peak, log_uniform, rms
 
 Trait = Callable[[Channel, np.random.Generator], Channel]
 
@@ -23,7 +23,7 @@ def _echo(channel: Channel, rng: np.random.Generator) -> Channel:
 
 def _noise(channel: Channel, rng: np.random.Generator) -> Channel:
     noise = sounds.random_noise(NOISE_SECONDS * channel.rate, channel.rate, rng)
-    return channel.with_background(noise, rng.uniform(3, 20))
+    return channel.with_background(noise, rng.uniform(5, 25))
 
 
 def _buzz(channel: Channel, rng: np.random.Generator) -> Channel:
@@ -32,7 +32,12 @@ def _buzz(channel: Channel, rng: np.random.Generator) -> Channel:
 
 def _music(channel: Channel, rng: np.random.Generator) -> Channel:
     music = sounds.melody(NOISE_SECONDS, channel.rate, rng)
-    return channel.with_background(music, rng.uniform(8, 25))
+    return channel.with_background(music, rng.uniform(12, 30))
+
+
+def _denoiser(channel: Channel, rng: np.random.Generator) -> Channel:
+    """It also stands for audio that is cleaner than any that the system was trained on."""
+    return replace(channel, suppression=log_uniform(rng, 2, 20))
 
 
 def _codec(channel: Channel, rng: np.random.Generator) -> Channel:
@@ -45,7 +50,10 @@ def _coarse_codec(channel: Channel, rng: np.random.Generator) -> Channel:
     return replace(channel, coarseness=rng.uniform(1, 2.5), gains=gains)
 
 
-TRAITS: tuple[Trait, ...] = (_room, _room, _echo, _noise, _buzz, _music, _codec, _coarse_codec)
+TRAITS: tuple[Trait, ...] = (
+    *(_room, _room, _echo, _noise, _buzz, _music),
+    *(_denoiser, _denoiser, _codec, _coarse_codec),
+)
 
 
 @dataclass(frozen=True)
@@ -57,10 +65,10 @@ class Place:
 
     @classmethod
     def draw(cls, rate: int, rng: np.random.Generator, telephone: bool = False) -> Self:
-        """A random channel or a plain one, with one or two marked traits."""
-        plain = not telephone and rng.random() < 0.6
+        """A random channel, or a plain one with a marked trait. Some have a further trait."""
+        plain = not telephone and rng.random() < 0.7
         channel = Channel(rate) if plain else Channel.draw(rate, rng, telephone)
-        for _ in range(rng.integers(2) + plain):
+        for _ in range((rng.random() < 0.3) + plain):
             channel = TRAITS[rng.integers(len(TRAITS))](channel, rng)
         prompted = rng.random() < 0.1
         return cls(channel, sounds.melody(rng.uniform(0.5, 3), rate, rng) if prompted else None)

@@ -71,8 +71,4 @@ class Cut:
 
 
 def _read(utterance: Utterance, excerpt: tuple[float, float] | None) -> tuple[np.ndarray, int]:
-    source = utterance.source
-    if excerpt:
-        start, end = (source.start + seconds for seconds in excerpt)
-        source = replace(source, start=start, end=min(end, source.start + utterance.seconds))
-    return read_audio(source)
+    return read_audio(utterance.source.excerpt(*excerpt) if excerpt else utterance.source)

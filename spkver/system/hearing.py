@@ -67,7 +67,7 @@ class Heard:
 
     @property
     def speech_seconds(self) -> float:
-        return np.count_nonzero(self.hearing["speech"]) / FRAME_RATE
+        return int(np.count_nonzero(self.hearing["speech"])) / FRAME_RATE
 
     @cached_property
     def voice_frames(self) -> list[np.ndarray]:

@@ -18,8 +18,8 @@ from spkver.pitch.frames import RATE
 from spkver.system.cuts import Cut
 from spkver.system.hearing import WIDE_RATE
 
-SPEAKERS, MODELS_EACH, TESTS_EACH = 4, 2, 3
-MODEL_SECONDS, TEST_SECONDS = (2.5, 50), (1.5, 40)
+SPEAKERS, MODELS_EACH, TESTS_EACH = 3, 2, 2
+MODEL_SECONDS, TEST_SECONDS = (3, 60), (1.5, 45)
 SHORTEST_LISTED_TEST = 10
 """A list's own test may hold a second talker, so a short cut of it might lack the speaker."""
 MOST_REUSE = 2
@@ -27,6 +27,8 @@ MOST_REUSE = 2
 
 Sharing = Literal["shared", "apart", "none"]
 SHARING: tuple[Sharing, ...] = ("shared", "apart", "shared", "none", "shared", "apart")
+TELEPHONE_SHARES = {"shared": (0, 0, 0, 0, 1), "apart": (0, 0.5, 1), "none": (0,)}
+"""A scene draws one of these as the chance that each of its recordings is a telephone call."""
 
 
 class Listed(NamedTuple):
@@ -54,7 +56,7 @@ class Scene:
     sharing: Sharing
     takes: list[Take]
     stranger: Cut | None
-    """Someone who speaks in the tests too."""
+    """Someone who speaks in some of the tests too."""
 
     def trials(self) -> Iterator[tuple[str, str, bool]]:
         for model in (take for take in self.takes if take.is_model):
@@ -81,7 +83,7 @@ def plan_scenes(
         number = len(scenes)
         speakers = cast.draw_speakers(rng)
         takes = [take for speaker in speakers for take in cast.draw_takes(speaker, number, rng)]
-        stranger = cast.draw_stranger(speakers, rng) if rng.random() < 0.15 else None
+        stranger = cast.draw_stranger(speakers, rng) if rng.random() < 0.4 else None
         scenes.append(Scene((seed, number), SHARING[number % len(SHARING)], takes, stranger))
         seconds -= sum(take.cut.seconds for take in takes)
     return scenes
@@ -92,17 +94,15 @@ def render_scene(scene: Scene) -> Iterator[tuple[Take, np.ndarray, int]]:
     rng = np.random.default_rng(scene.seed)
     recordings = [take.cut.raw() for take in scene.takes]
     wide = all((recording.own_rate or RATE) > RATE for recording in recordings)
-    telephone_models = rng.random() < 0.1
-    telephone_tests = telephone_models or (scene.sharing == "apart" and rng.random() < 0.4)
-    overlapping = rng.random() < 0.4
+    telephone_share = rng.choice(TELEPHONE_SHARES[scene.sharing])
     place = None
     for take, recording in zip(scene.takes, recordings, strict=True):
-        telephone = telephone_models if take.is_model else telephone_tests
+        telephone = rng.random() < telephone_share
         rate = WIDE_RATE if wide and not telephone else RATE
         audio = recording.audio(rate)
-        if scene.stranger and not take.is_model:
+        if scene.stranger and not take.is_model and rng.random() < 0.5:
             other = scene.stranger.raw().audio(rate)
-            if overlapping:
+            if rng.random() < 0.7:
                 audio = add_stretch(audio, other, rng.uniform(0, 10), rng)
             else:
                 audio = take_turns(audio, other, rate, rng)
@@ -171,7 +171,7 @@ class _Cast:
                 utterance = listed[rng.integers(len(listed))]
                 seconds = max(seconds, SHORTEST_LISTED_TEST)
             cut = _excerpt(utterance, seconds, rng)
-            yield Take(f"{speaker}-{scene}-{number}", speaker, is_model, cut)
+            yield Take(f"{speaker}-scene{scene}-take{number}", speaker, is_model, cut)
 
 
 def _excerpt(utterance: Utterance, seconds: float, rng: np.random.Generator) -> Cut:
