@@ -5,6 +5,7 @@ import uuid
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -65,9 +66,15 @@ def _checksum(arrays: Arrays) -> int:
     """The CRC-32 of each array's name, type, shape and bytes, in the order of the names."""
     checksum = 0
     for name, array in sorted(arrays.items()):
-        checksum = zlib.crc32(f"{name} {array.dtype.name} {array.shape}".encode(), checksum)
+        checksum = zlib.crc32(f"{name} {_type_name(array.dtype)} {array.shape}".encode(), checksum)
         checksum = zlib.crc32(array.reshape(-1).view(np.uint8).data, checksum)
     return checksum
+
+
+@cache
+def _type_name(dtype: np.dtype) -> str:
+    """Numpy takes longer to work this out than a small array's checksum takes."""
+    return dtype.name
 
 
 def save_arrays(path: Path, arrays: Arrays, private: bool = False) -> None:

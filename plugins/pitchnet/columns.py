@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from spkver.speech.two_states import best_path
+
 JUMP = 0.15
 """A move in log F0 beyond which a voice is taken to have stopped, and another to have started."""
 CONTINUITY = 40.0
@@ -10,6 +12,8 @@ ALIKE = 2.0
 """Two clusters of timbre that are closer than this, and rarely overlap, are one talker."""
 RARELY = 0.05
 ROUNDS = 2
+RELUCTANCE = 1e-9
+"""What any swap costs, so that a tie leaves the order as it is."""
 
 
 def assign_columns(f0: np.ndarray, timbre: np.ndarray, power: np.ndarray) -> np.ndarray:
@@ -68,17 +72,8 @@ def keep_advantage(f0: np.ndarray) -> np.ndarray:
 def best_swaps(evidence: np.ndarray, coupling: np.ndarray) -> np.ndarray:
     """The flags that minimise `evidence` where set plus `coupling` where neighbours differ.
 
-    With two states, Viterbi's algorithm needs only the difference between their costs.
+    A negative coupling is a positive one if the flags after it are read the other way round.
     """
-    links = [*coupling.tolist(), 0.0]
-    differences, carried = [], 0.0
-    for own, link in zip(evidence.tolist(), links, strict=True):
-        differences.append(difference := own + carried)
-        if abs(difference) >= abs(link):
-            carried = link if difference > 0 else -link
-        else:
-            carried = difference if link > 0 else -difference
-    flags, flag = [], False
-    for difference, link in zip(differences[::-1], links[::-1], strict=True):
-        flags.append(flag := difference < (link if flag else -link))
-    return np.array(flags[::-1])
+    inverted = np.logical_xor.accumulate(np.concatenate([[False], coupling < 0]))
+    costs = evidence.astype(float) + RELUCTANCE
+    return best_path(np.where(inverted, costs, -costs), np.abs(coupling)) ^ inverted

@@ -86,10 +86,11 @@ class Talkers(SupervectorScorer, Subsystem):
         from spkver.pitch.prosody import source_features
 
         cepstra, speech = spectrum
-        rows, spoken, voiced = np.intersect1d(
-            np.flatnonzero(speech), np.flatnonzero(contour.f0), True, return_indices=True
-        )
-        frames = np.hstack([source_features(contour)[voiced], cepstra[spoken]])
+        length = min(len(speech), len(contour.f0))
+        speech, voiced = speech[:length], contour.f0[:length] > 0
+        rows = np.flatnonzero(speech & voiced)
+        source = source_features(contour).compress(speech[voiced], axis=0)
+        frames = np.hstack([source, cepstra.compress(voiced[speech], axis=0)])
         return (frames, rows) if len(rows) >= self.options.min_frames else (frames[:0], rows[:0])
 
 

@@ -24,7 +24,7 @@ def describe_acoustics(audio: np.ndarray, speech: np.ndarray) -> np.ndarray:
     levels = np.sort(np.log(powers + np.float32(1e-9 * powers.max() + 1e-30)), axis=0)
     quiet = levels[: 1 + len(levels) // 8].mean(axis=0)
     loud = levels[len(levels) // 2 :].mean(axis=0)
-    return np.r_[loud - quiet, loud - loud.mean()]
+    return np.concatenate([loud - quiet, loud - loud.mean()])
 
 
 @cache

@@ -88,14 +88,26 @@ def quantise(vectors: np.ndarray) -> np.ndarray:
 
 @njit(cache=True)
 def products(rows: np.ndarray, vector: np.ndarray) -> np.ndarray:
-    """`rows @ vector` for quantised vectors. At unit length the sums fit 32 bits."""
-    result = np.empty(len(rows))
-    for r in range(len(rows)):
-        row, total = rows[r], np.int32(0)
+    """`rows @ vector` for quantised vectors. At unit length the sums fit 32 bits.
+
+    The time goes in waiting for memory, which serves four streams twice as fast as one. So each
+    step takes a row from each quarter of the matrix, and the last row fills any gap.
+    """
+    totals = np.empty(len(rows))
+    quarter, last = (len(rows) + 3) // 4, len(rows) - 1
+    for a in range(quarter):
+        b, c, d = min(a + quarter, last), min(a + 2 * quarter, last), min(a + 3 * quarter, last)
+        sum_a = sum_b = sum_c = sum_d = np.int32(0)
         for i in range(len(vector)):
-            total = np.int32(total + np.int32(row[i]) * np.int32(vector[i]))
-        result[r] = total / FULL_SCALE**2
-    return result
+            value = np.int32(vector[i])
+            sum_a = np.int32(sum_a + np.int32(rows[a, i]) * value)
+            sum_b = np.int32(sum_b + np.int32(rows[b, i]) * value)
+            sum_c = np.int32(sum_c + np.int32(rows[c, i]) * value)
+            sum_d = np.int32(sum_d + np.int32(rows[d, i]) * value)
+        totals[a], totals[b], totals[c], totals[d] = sum_a, sum_b, sum_c, sum_d
+    for r in range(len(totals)):
+        totals[r] /= FULL_SCALE**2
+    return totals
 
 
 @njit(cache=True, fastmath=True)

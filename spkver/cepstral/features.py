@@ -97,16 +97,26 @@ def root_powers(
     across = np.full((powers.shape[1], 1), 1 / powers.shape[1], np.float32)
     if colour:
         relative = powers / (shares @ (powers @ across) + np.float32(FLOOR))
-    else:
-        relative = powers + np.float32(FLOOR)
-        relative *= np.exp(-(shares @ np.log(relative)))
-    level = np.maximum(sliding_mean(relative @ across, AGC_FRAMES), np.float32(1e-3))
-    relative *= level ** np.float32(-AGC_STRENGTH)
-    if colour:
+        relative *= _gain_control(relative @ across)
         relative += np.float32(COLOUR_FLOOR)
-    logs = np.log(relative, out=relative)
+        logs = np.log(relative, out=relative)
+    else:
+        floored = powers + np.float32(FLOOR)
+        logs = np.log(floored)
+        means = shares @ logs
+        gains = _gain_control(floored @ (across * np.exp(-means)[:, None]))
+        logs -= means
+        logs += np.log(gains)
     logs *= np.float32(root)
-    return np.exp(logs, out=logs) / np.float32(root)
+    compressed = np.exp(logs, out=logs)
+    compressed *= np.float32(1 / root)
+    return compressed
+
+
+def _gain_control(levels: np.ndarray) -> np.ndarray:
+    """The gain for each of the (frames, 1) levels."""
+    nearby = np.maximum(sliding_mean(levels, AGC_FRAMES), np.float32(1e-3))
+    return nearby ** np.float32(-AGC_STRENGTH)
 
 
 def cepstra(compressed: np.ndarray, first: int, count: int) -> np.ndarray:
@@ -118,14 +128,19 @@ def cepstra(compressed: np.ndarray, first: int, count: int) -> np.ndarray:
 def deltas(features: np.ndarray, reach: int) -> np.ndarray:
     """The least-squares slope over `reach` frames each side, with the end frames repeated."""
     frames, size = features.shape
-    slopes = np.zeros_like(features)
-    for frame in range(frames):
-        for step in range(1, reach + 1):
-            weight = np.float32(3 * step / (reach * (reach + 1) * (2 * reach + 1)))
-            after, before = features[min(frame + step, frames - 1)], features[max(frame - step, 0)]
-            for i in range(size):
-                slopes[frame, i] += weight * (after[i] - before[i])
-    return slopes
+    # With the frames laid end to end, the loops are long enough for vector instructions.
+    padded = np.empty((frames + 2 * reach) * size, features.dtype)
+    for frame in range(frames + 2 * reach if frames else 0):
+        nearest, copy = features[min(max(frame - reach, 0), frames - 1)], padded[frame * size :]
+        for i in range(size):
+            copy[i] = nearest[i]
+    slopes = np.zeros(frames * size, features.dtype)
+    for step in range(1, reach + 1):
+        weight = np.float32(3 * step / (reach * (reach + 1) * (2 * reach + 1)))
+        after, before = padded[(reach + step) * size :], padded[(reach - step) * size :]
+        for i in range(len(slopes)):
+            slopes[i] += weight * (after[i] - before[i])
+    return slopes.reshape(frames, size)
 
 
 @njit(cache=True, fastmath=True)

@@ -13,6 +13,8 @@ import numpy as np
 from numba import njit
 
 BLOCK = 512
+GROUP = 8
+"""So many components' flags, a byte each, are tested at once as one integer."""
 TURN = 32
 """Frames: a syllable or two."""
 BEAM = 7.0
@@ -94,16 +96,28 @@ def _within(
     """The kept components, how far below the best each is, and the sum of the best."""
     frames, width = joint.shape
     starts = np.zeros(frames + 1, np.int32)
-    components, gaps = np.empty(joint.size + 1, np.uint16), np.empty(joint.size, np.float32)
+    components, gaps = np.empty(joint.size + GROUP, np.uint16), np.empty(joint.size, np.float32)
+    groups = (width + GROUP - 1) // GROUP
+    flags, occupied = np.zeros(groups * GROUP, np.uint8), np.empty(groups, np.uint64)
+    grouped_flags = flags.view(np.uint64)
     end, peaks = np.uint64(0), 0.0
     for t in range(frames):
         row = joint[t]
         best = _maximum(row)
-        peaks += best
+        peaks += float(best)
         bound, start = best - beam, end
         for c in range(width):
-            components[end] = c
-            end += np.uint64(row[c] >= bound)
+            flags[c] = row[c] >= bound
+        # Most groups keep nothing. Both lists grow without a branch, which would be mispredicted.
+        count = np.uint64(0)
+        for group in range(groups):
+            occupied[count] = group * GROUP
+            count += np.uint64(grouped_flags[group] != 0)
+        for first in occupied[:count]:
+            for offset in range(GROUP):
+                component = first + np.uint64(offset)
+                components[end] = component
+                end += np.uint64(flags[component])
         for k in range(start, end):
             gaps[k] = row[components[k]] - best
         starts[t + 1] = end

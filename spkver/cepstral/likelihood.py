@@ -13,10 +13,21 @@ DEEPEST = -80.0
 
 def log_sum_exp(values: np.ndarray) -> np.ndarray:
     """Over the first axis of float32 (components, frames), which is overwritten."""
-    peak = values.max(axis=0)
-    values -= peak
-    np.maximum(values, DEEPEST, out=values)
-    return np.log(np.exp(values, out=values).sum(axis=0)) + peak
+    peaks = _subtract_peaks(values)
+    return np.log(np.exp(values, out=values).sum(axis=0)) + peaks
+
+
+@njit(cache=True, fastmath=True)
+def _subtract_peaks(values: np.ndarray) -> np.ndarray:
+    """Take each column's largest value off that column, and return those values."""
+    peaks = values[0].copy()
+    for k in range(1, len(values)):
+        for t in range(len(peaks)):
+            peaks[t] = max(peaks[t], values[k, t])
+    for k in range(len(values)):
+        for t in range(len(peaks)):
+            values[k, t] = max(values[k, t] - peaks[t], np.float32(DEEPEST))
+    return peaks
 
 
 def log_likelihoods(naturals: Sequence[np.ndarray], frames: np.ndarray) -> np.ndarray:
@@ -85,21 +96,19 @@ def top_ratios(
     """(models, frames) log-likelihood ratios over `top_components`, for each `mean_shift`."""
     frames = _padded(frames)
     ratios = np.empty((len(shifts), len(frames)), np.float32)
-    # Some models at a time keeps the work in the cache, and its memory small for a long test.
-    step = max(1, 16_384 // len(frames))
-    for start in range(0, len(shifts), step):
-        some = shifts[start : start + step]
-        joint = np.empty((len(some), *components.shape), np.float32)
-        for (slopes, offsets), out in zip(some, joint, strict=True):
-            _shifted(slopes, offsets, frames, components, log_posteriors, out)
-        ratios[start : start + step] = log_sum_exp(joint.transpose(1, 0, 2))
+    joint = np.empty(components.shape, np.float32)
+    for (slopes, offsets), row in zip(shifts, ratios, strict=True):
+        _shifted(slopes, offsets, frames, components, log_posteriors, joint)
+        row[:] = log_sum_exp(joint)
     return ratios
 
 
 def _padded(rows: np.ndarray) -> np.ndarray:
     """Zeros up to a width that vector instructions cover with no remainder."""
-    extra = -rows.shape[1] % 32
-    return np.pad(rows, ((0, 0), (0, extra))) if extra else rows
+    count, width = rows.shape
+    padded = np.zeros((count, width + -width % 32), rows.dtype)
+    padded[:, :width] = rows
+    return padded
 
 
 @njit(cache=True, fastmath=True)
@@ -111,8 +120,8 @@ def _shifted(
     log_posteriors: np.ndarray,
     out: np.ndarray,
 ) -> None:
-    for t in range(len(frames)):
-        for k in range(len(components)):
+    for k in range(len(components)):
+        for t in range(len(frames)):
             c, total = components[k, t], np.float32(0)
             for i in range(frames.shape[1]):
                 total += slopes[c, i] * frames[t, i]

@@ -1,8 +1,10 @@
 """Training a universal background model on a training set, streamed from disk."""
 
 import logging
+import uuid
 from collections.abc import Callable
-from functools import partial
+from dataclasses import dataclass, field
+from functools import lru_cache, partial
 
 import numpy as np
 
@@ -15,8 +17,23 @@ from spkver.plugin.training import Stored, TrainingSet
 PARTS = 16
 """An E-step is cut into this many jobs whatever the workers, so that they can't change its sums."""
 MAX_PART_FRAMES = 250_000
+MAX_HELD_FRAMES = 40_000
+"""A worker keeps a part with no more frames in memory, for the next pass."""
 MIN_FRAMES_EACH = 50
 log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class _Part:
+    """One job's frames. Its `key` alone identifies it, in any process."""
+
+    key: uuid.UUID
+    records: list[Stored] = field(compare=False)
+    share: float = field(compare=False)
+    columns: slice = field(compare=False)
+
+    def load(self) -> np.ndarray:
+        return np.ascontiguousarray(_gather(self.records, self.share)[:, self.columns])
 
 
 class StoredFrames:
@@ -36,12 +53,15 @@ class StoredFrames:
     def train(self, gmm: Gmm, iterations: int, frames: int | None = None) -> Gmm:
         """EM on about `frames` frames, or on all."""
         share = 1 if frames is None else min(1, frames / self.frames)
+        parts = [_Part(uuid.uuid4(), records, share, self.columns) for records in self.parts]
+        hold = iterations > 1 and share * self.frames / len(parts) <= MAX_HELD_FRAMES
 
         def expect(gmm: Gmm) -> np.ndarray:
-            step = partial(_statistics, gmm, share, self.columns)
-            return sum(self.data.map(step, self.parts), np.zeros(1))
+            return sum(self.data.map(partial(_statistics, gmm, hold), parts), np.zeros(1))
 
-        return train_em(gmm, expect, iterations)
+        trained = train_em(gmm, expect, iterations)
+        _held.cache_clear()
+        return trained
 
     def seed(self, components: int) -> Gmm:
         """A mixture to start EM from, with fewer components if the frames cannot support them."""
@@ -70,8 +90,13 @@ def _gather(records: list[Stored], share: float) -> np.ndarray:
 
 
 def _count(records: list[Stored]) -> int:
-    return len(_gather(records, 1))
+    return sum(len((record.load() or {})["frames"]) for record in records)
 
 
-def _statistics(gmm: Gmm, share: float, columns: slice, records: list[Stored]) -> np.ndarray:
-    return statistics(gmm, _gather(records, share)[:, columns])
+@lru_cache(maxsize=PARTS)
+def _held(part: _Part) -> np.ndarray:
+    return part.load()
+
+
+def _statistics(gmm: Gmm, hold: bool, part: _Part) -> np.ndarray:
+    return statistics(gmm, _held(part) if hold else part.load())

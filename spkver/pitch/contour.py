@@ -45,10 +45,11 @@ class Contour:
 
         def audio() -> np.ndarray:
             joined = np.zeros(sum(lengths) * HOP, np.float32)
-            parts = np.split(joined, np.cumsum(lengths)[:-1] * HOP)
-            for part, recording in zip(parts, recordings, strict=True):
-                samples = recording.audio(RATE)[: len(part)]
-                part[: len(samples)] = samples
+            start = 0
+            for length, recording in zip(lengths, recordings, strict=True):
+                samples = recording.audio(RATE)[: length * HOP]
+                joined[start : start + len(samples)] = samples
+                start += length * HOP
             return joined
 
         return cls(np.concatenate(f0), audio)
@@ -59,8 +60,18 @@ class Contour:
         return self._audio()
 
     @cached_property
+    def cycles(self) -> np.ndarray:
+        """(voiced frames, 4): the `cycle_measures` of voice quality."""
+        from spkver.pitch.voice import cycle_measures
+
+        rows = np.flatnonzero(self.f0)
+        periods = RATE / self.f0[rows].astype(np.float64)
+        return cycle_measures(self.audio, rows * HOP + HOP // 2, periods)
+
+    @cached_property
     def energy(self) -> np.ndarray:
         """(frames,) the natural log of the power in about 20 ms."""
         blocks = self.audio.reshape(-1, HOP)
-        power = np.pad(np.einsum("ij,ij->i", blocks, blocks) / HOP, 1)
+        power = np.zeros(len(blocks) + 2, blocks.dtype)
+        power[1:-1] = np.einsum("ij,ij->i", blocks, blocks) / HOP
         return np.log(0.25 * power[:-2] + 0.5 * power[1:-1] + 0.25 * power[2:] + 1e-10)

@@ -6,8 +6,6 @@ import numpy as np
 from numba import njit
 
 from spkver.pitch.contour import Contour
-from spkver.pitch.frames import HOP, RATE
-from spkver.pitch.voice import cycle_measures
 
 LONG, SHORT = 13, 5
 """The frames under the two Legendre fits: about half a syllable, and a few glottal cycles."""
@@ -45,8 +43,7 @@ def prosodic_features(contour: Contour) -> np.ndarray:
 def _source_fits(contour: Contour) -> tuple[list[Fit], np.ndarray, np.ndarray]:
     """The fits, and log F0 and harmonicity in every frame, bridging the unvoiced ones."""
     rows, grid = np.flatnonzero(contour.f0), np.arange(len(contour.f0))
-    f0 = contour.f0[rows].astype(np.float64)
-    cycles = cycle_measures(contour.audio, rows * HOP + HOP // 2, RATE / f0)
+    f0, cycles = contour.f0[rows].astype(np.float64), contour.cycles
     pitch, *qualities = (
         np.interp(grid, rows, values) if len(rows) else np.zeros(len(grid))
         for values in (np.log(f0) - cycles[:, 3], *cycles.T[:3])

@@ -67,7 +67,8 @@ def _prominent_peaks(audio: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return np.empty(0), audio
     spectra = spectra[sounding] / loudest.max()
     level = np.sqrt(np.vdot(spectra, spectra) / len(spectra) / 1.5)
-    quiet = np.sort(spectra.T, axis=1)[:, : len(spectra) // 2].mean(axis=1) + 1e-9
+    quieter_half = np.sort(spectra, axis=0)[: len(spectra) // 2]
+    quiet = quieter_half.mean(axis=0) + 1e-9
 
     # Each peak is compared with the bins 12 to 20 Hz below it, and with those above it.
     sides = np.convolve(quiet, np.ones(3) / 3, "same")

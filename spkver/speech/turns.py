@@ -15,6 +15,7 @@ from spkver.storage import load_arrays
 
 from .spectra import moving_sum
 from .timbre import CHUNK, describe_chunks
+from .two_states import best_path
 
 MODEL = Path(__file__).with_name("turns.safetensors")
 FEWEST_CHUNKS = 15
@@ -123,20 +124,6 @@ def _measures(
     measures = np.append(np.log(np.add(positive, TINY)), [np.arcsinh(2 * evidence), 1])
     # Each measure has one weight for long recordings, and another that short ones add.
     return np.outer([1, 10 / np.sqrt(count)], measures).ravel()
-
-
-def best_path(log_odds: np.ndarray, costs: np.ndarray) -> np.ndarray:
-    """The flags that maximise `log_odds` where set, less `costs` where neighbours differ.
-
-    With two states, Viterbi's algorithm needs only the lead of one over the other.
-    """
-    leads, limits, carried = [], [*costs.tolist(), 0.0], 0.0
-    for own, limit in zip(log_odds.tolist(), limits, strict=True):
-        leads.append(lead := own + carried)
-        carried = limit if lead > limit else -limit if lead < -limit else lead
-    # A chunk whose lead is worth a change is settled. Any other follows the next settled one.
-    settled = np.flatnonzero(np.abs(leads) >= limits)
-    return np.array(leads)[settled].repeat(np.diff(settled, prepend=-1)) > 0
 
 
 @cache

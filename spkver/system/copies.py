@@ -65,7 +65,7 @@ class Copy:
 
     def _track(self) -> PitchTrack:
         """The cut's stored track at the new speed: far cheaper than tracking the copy."""
-        return self.cut.recording().track.excerpt(self.start, self.end, self.speed)
+        return self.cut.speech_track.excerpt(self.start, self.end, self.speed)
 
 
 def plan_copies(cuts: Sequence[Cut], how: Augmentation, seed: int) -> list[Copy]:

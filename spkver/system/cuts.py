@@ -1,7 +1,7 @@
 """Utterances on their way to a worker, with what earlier stages stored about them."""
 
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Self
 
 import numpy as np
@@ -56,6 +56,11 @@ class Cut:
 
     def recording(self) -> Recording:
         return self.heard().speech
+
+    @cached_property
+    def speech_track(self) -> PitchTrack:
+        """The track of `recording()`. It is small, and all the cut's copies need it."""
+        return self.recording().track
 
     def load_hearing(self) -> Arrays | None:
         hearing = self.hearing.load() if self.hearing else None

@@ -34,6 +34,14 @@ class Enrolled:
         self.places = np.flatnonzero([model is not None for model in models])
         self.models = Models(model for model in models if model is not None)
 
+    def spread(self, values: np.ndarray) -> np.ndarray:
+        """A value for each of `models`, in its place, with NaN for the missing ones."""
+        if len(values) == self.count:
+            return values
+        spread = np.full(self.count, np.nan, values.dtype)
+        spread[self.places] = values
+        return spread
+
 
 def load(subsystem: Subsystem, state: Arrays, adaptation: Arrays | None = None) -> Subsystem:
     """Give an untrained subsystem its state, and return it."""
@@ -77,22 +85,21 @@ def voices_of(test: Arrays) -> dict[int, Arrays]:
 
 def score(subsystem: Subsystem, enrolled: Enrolled, test: Arrays | None, name: str) -> Scored:
     """Each model against the voice in the test `name` that matches it best."""
-    scores, measures = np.full(enrolled.count, np.nan), {}
     if test is None or not enrolled.models:
-        return Scored(scores, {})
+        return Scored(np.full(enrolled.count, np.nan), {})
+    best, measures = np.full(len(enrolled.places), np.nan), {}
     with working_on(subsystem.author, f"utterance '{name}'"):
         for number, voice in voices_of(test).items():
             values = np.asarray(subsystem.score(enrolled.models, voice), np.float64)
-            if values.shape != enrolled.places.shape:
+            if values.shape != best.shape:
                 raise ValueError(f"score() gave shape {values.shape} for {enrolled.count} models")
-            better = np.isfinite(values) & ~(values <= scores[enrolled.places])
-            places = enrolled.places[better]
-            scores[places] = values[better]
+            better = np.isfinite(values) & ~(values <= best)
+            np.copyto(best, values, where=better)
             for key, value in {**subsystem.measures(enrolled.models, voice), VOICE: number}.items():
                 if key not in measures:
-                    measures[key] = np.full(enrolled.count, np.nan, np.float32)
-                measures[key][places] = np.asarray(value)[better] if np.ndim(value) else value
-    return Scored(scores, measures)
+                    measures[key] = np.full(len(best), np.nan, np.float32)
+                np.copyto(measures[key], value, where=better)
+    return Scored(enrolled.spread(best), {k: enrolled.spread(v) for k, v in measures.items()})
 
 
 def _checked(arrays: Arrays | None) -> Arrays | None:

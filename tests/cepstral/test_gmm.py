@@ -7,6 +7,7 @@ from sklearn.mixture import GaussianMixture
 
 from spkver.cepstral import compensation, likelihood
 from spkver.cepstral import gmm as em
+from spkver.cepstral.aligned import Aligner
 from spkver.cepstral.gmm import Gmm
 from spkver.cepstral.overlap import overlap_probability, train_detector
 from spkver.scoring.normalise import unit
@@ -55,9 +56,12 @@ def test_centred_statistics_are_softened_and_weighted():
     joint[joint < joint.max(axis=1, keepdims=True) - em.SOFT_BEAM] = -np.inf
     posteriors = special.softmax(joint, axis=1) * weights[:, None]
     expected = np.einsum("tc,tcd->cd", posteriors, frames[:, None] - ubm.means)
-    counts, sums = em.centred_statistics(ubm, frames, 0.5, weights)
+    counts, sums, *_ = Aligner.fit(ubm, frames, 0).statistics(frames, 0.5, weights)
     np.testing.assert_allclose(counts, posteriors.sum(axis=0), rtol=1e-3)
     np.testing.assert_allclose(sums, expected / np.sqrt(ubm.variances), atol=0.02)
+    _, unweighted = em.centred_statistics(ubm, frames, 0.5)
+    expected = np.einsum("tc,tcd->cd", special.softmax(joint, axis=1), frames[:, None] - ubm.means)
+    np.testing.assert_allclose(unweighted, expected / np.sqrt(ubm.variances), atol=0.02)
 
 
 @given(st.integers(0, 1000), st.integers(1, 8))
@@ -143,3 +147,20 @@ def test_separations_are_the_ratios_of_between_to_within_variances():
     vectors += rng.standard_normal(vectors.shape)
     expected = np.square(spreads) / np.mean(np.square(spreads))
     np.testing.assert_allclose(compensation.separations(vectors, labels, 3), expected, rtol=0.2)
+
+
+@given(st.integers(0, 13), st.integers(1, 70))
+def test_quantised_products_are_exact_for_any_number_of_rows(count, size):
+    vectors = compensation.quantise(unit(np.random.default_rng(size).normal(size=(14, size))))
+    rows, vector = vectors[:count], vectors[-1]
+    exact = rows.astype(np.int64) @ vector / compensation.FULL_SCALE**2
+    assert np.array_equal(compensation.products(rows, vector), exact)
+
+
+@given(st.integers(1, 40), st.floats(0, 30))
+def test_pruning_keeps_just_the_components_within_the_beam(width, beam):
+    joint = np.random.default_rng(width).normal(0, 5, (6, width)).astype(np.float32)
+    frames, components = np.nonzero(joint >= joint.max(axis=1, keepdims=True) - np.float32(beam))
+    posteriors = em.prune(joint, beam)
+    assert np.array_equal(posteriors.components, components)
+    assert np.array_equal(np.diff(posteriors.starts), np.bincount(frames))

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 
 from spkver.data.audio import resample
 from spkver.speech.detector import detect_speech
-from spkver.speech.turns import best_path, split_talkers
+from spkver.speech.turns import split_talkers
+from spkver.speech.two_states import best_path
 
 
 def take_turns(first, second, turn_seconds):
