@@ -1,88 +1,155 @@
-"""What each part of the default system adds, and each tracker's pitch-only errors.
+"""Errors and calibration on the `eval` splits of `phone` and `field`, as Markdown tables.
 
-    python benchmarks/accuracy.py LIBRISPEECH WORK
+    python benchmarks/accuracy.py WORK [STEP]... [--network FILE] [--only SYSTEM]
 
-It runs the `librispeech` recipe and prints EERs on `eval`, with weights trained on `dev`.
+The peer is CAM++ with a plain cosine, calibrated linearly on `field/dev`.
 """
 
-import shutil
-import sys
+import json
 from collections.abc import Iterator
 from pathlib import Path
+from statistics import mean
 
-import numpy as np
-import yaml
-from measuring import SPKVER, measure, print_table
-from spkver.scoring.fusion import train_fusion
+import polars as pl
+from bench import Bench, run_steps
+from measuring import SPKVER, corpora, print_table
+from referee import eer_with_interval, judge, judge_by, percent, read_scored
 
-from spkver import Experiment, evaluate
-from spkver.data.trials import read_trials
-from spkver.stages.scores import read_raw
+from spkver.evaluation.measure import Results
 
-CONDITIONS = ("matched", "mismatched", "overlapped")
-TRACKERS = ("pitchnet", "autocorr", "auditory", "gct-tvgmm", "gct-kalman", "praat")
-LOG = {"plugin": "supervector", "root": 0}
-UNAUGMENTED = LOG | {"copies": 1, "speeds": False, "channels": 0, "overlaps": 0}
-VARIANTS = {
-    "plain": UNAUGMENTED | {"cohort": 0, "discount": 0, "power": 0},
-    "compensated": UNAUGMENTED | {"cohort": 0, "discount": 0},
-    "normalised": UNAUGMENTED,
-    "augmented": LOG,
-    "one-track": {"plugin": "talkers", "threshold": 1},
+CONDITIONS = {
+    "phone": ["matched", "mismatched", "overlapped"],
+    "field": ["clean", "room", "codec", "noise", "buzz", "prompt", "cross", "call"],
 }
-CEPSTRAL = ["supervector", "harmonics"]
-PARTS = {
-    "`gmm-ubm`": ["gmm-ubm"],
-    "`ivector`": ["ivector"],
-    "supervectors of log cepstra, by the cosine": ["plain"],
-    "+ channel compensation": ["compensated"],
-    "+ score normalisation and the channel discount": ["normalised"],
-    "+ augmentation": ["augmented"],
-    "+ root compression: `supervector`": ["supervector"],
-    "+ `harmonics`: **cepstral**": CEPSTRAL,
-    "+ `ltm`": [*CEPSTRAL, "ltm"],
-    "+ `contour`": [*CEPSTRAL, "ltm", "contour"],
-    "+ `talkers`, with one track": [*CEPSTRAL, "ltm", "contour", "one-track"],
-    "+ two tracks where overlapped: **fused**": [*CEPSTRAL, "ltm", "contour", "talkers"],
+CALIBRATION = ["EER %", "Cllr", "worst % of impostors accepted", "worst Cllr minus its minimum"]
+ADDITIONS = {
+    "fused": "prosody, to all that uses no pitch track",
+    "network+pitch": "prosody, to the network",
+    "network+cepstra": "cepstra, to the network",
 }
 
 
-def eers(exp: Path, names: list[str]) -> list[str]:
-    """Of the subsystems' fusion, with their quality measures, as the recipe does it."""
-    inputs, keys = {}, {}
-    for split in ("dev", "eval"):
-        scores, qualities = zip(*(read_raw(exp, name, split) for name in names), strict=True)
-        measures = [quality[key] for quality in qualities for key in sorted(quality)]
-        inputs[split] = np.transpose(scores), np.reshape(measures, (-1, len(scores[0]))).T
-        keys[split] = read_trials(exp / "data" / split / "trials")
-    fused = train_fusion(*inputs["dev"], keys["dev"]["target"].to_numpy())(*inputs["eval"])
-    known = {u.id: u.condition for u in Experiment.open(exp).utterances("eval/test")}
-    conditions, target = keys["eval"]["test"].replace(known).to_numpy(), keys["eval"]["target"]
-    masks = (conditions == condition for condition in CONDITIONS)
-    return [f"{100 * evaluate(fused[mask], target.to_numpy()[mask]).eer:.1f}" for mask in masks]
+def calibrated_peer(bench: Bench, corpus: str) -> Path:
+    name = f"campp-calibrated-on-{corpus}"
+    out, key = bench.work / "scores" / f"{name}.txt", corpora() / "field/dev/trials"
+    flags = "--key", key, "--apply", bench.peer(corpus).path, "--out", out
+    return bench.once(name, out, *SPKVER, "fuse", bench.peer("field", "dev").path, *flags).path
 
 
-def run(corpus: Path, exp: Path, system: dict[str, object]) -> None:
-    (file := exp.with_suffix(".yaml")).write_text(yaml.safe_dump(system))
-    measure(*SPKVER, "run", "kaldi", "--corpus", corpus, "--exp", exp, "--system", file)
+def scored(bench: Bench, corpus: str) -> dict[str, pl.DataFrame]:
+    """The corpus's scored trials, from each system that was trained on it and from the peer."""
+    files = {
+        f"`{system}`": bench.experiment(corpus, system).path / "scores/eval/fused.txt"
+        for system in bench.systems
+    }
+    if bench.network:
+        files["CAM++"] = calibrated_peer(bench, corpus)
+    return {name: read_scored(file, corpora() / corpus / "eval") for name, file in files.items()}
 
 
-def trackers(corpus: Path, exp: Path) -> Iterator[list[object]]:
-    for tracker in TRACKERS:
-        run(corpus, exp, {"subsystems": ["pitch"], "pitch": {"tracker": tracker}})
-        yield [f"`{tracker}`", *eers(exp, ["ltm"])[:2], *eers(exp, ["ltm", "contour"])[:2]]
+def calibration(trials: pl.DataFrame) -> list[object]:
+    """The cells of CALIBRATION. The worst is taken over the conditions and the test lengths."""
+    pooled = judge(trials)
+    groups = judge_by(trials, "condition") | judge_by(trials, "length")
+    accepted = {name: results["accepted"] for name, results in groups.items()}
+    loss = {name: results["cllr"] - results["min_cllr"] for name, results in groups.items()}
+    most_accepted, most_lost = max(accepted, key=accepted.get), max(loss, key=loss.get)
+    return [
+        eer_with_interval(pooled),
+        f"{pooled['cllr']:.3f}",
+        f"{percent(accepted[most_accepted], 2)} ({most_accepted})",
+        f"{loss[most_lost]:.3f} ({most_lost})",
+    ]
 
 
-def main(librispeech: Path, work: Path) -> None:
-    default, parts = work / "default", work / "parts"
-    print(measure(*SPKVER, "run", "librispeech", "--corpus", librispeech, "--exp", default).output)
-    shutil.copytree(default, parts, ignore=shutil.ignore_patterns("rendered"), dirs_exist_ok=True)
-    subsystems = ["pitch", *CEPSTRAL, "talkers", "gmm-ubm", "ivector", *VARIANTS]
-    run(default / "rendered", parts, {"subsystems": subsystems} | VARIANTS)
-    print_table(["system", *CONDITIONS], ([k, *eers(parts, names)] for k, names in PARTS.items()))
-    headings = [f"{name}, {c}" for name in ("`ltm`", "`pitch`") for c in CONDITIONS[:2]]
-    print_table(["tracker", *headings], trackers(default / "rendered", parts))
+def reported(bench: Bench, corpus: str, system: str) -> dict[str, Results]:
+    """From an experiment's report: every score's metrics, on all trials and in each condition."""
+    file = bench.experiment(corpus, system).path / "report/metrics.json"
+    results = json.loads(file.read_text())["eval"]
+    return {"pooled": results["all"]} | {k: results["conditions"][k] for k in CONDITIONS[corpus]}
+
+
+def phone(bench: Bench) -> None:
+    """`phone`: EER in % by condition and sex, with 95% intervals; and calibration."""
+    systems, rows = scored(bench, "phone"), []
+    for name, trials in systems.items():
+        parts = {"all": trials, "women": trials.filter(sex="f"), "men": trials.filter(sex="m")}
+        for speakers, part in parts.items():
+            results = judge_by(part, "condition")
+            rows.append([name, speakers, *map(eer_with_interval, results.values())])
+    print_table(["system", "speakers", *sorted(CONDITIONS["phone"])], rows)
+    print_table(["system", *CALIBRATION], ([k, *calibration(t)] for k, t in systems.items()))
+
+
+def field(bench: Bench) -> None:
+    """`field`: EER in % by condition; and the pooled EER and calibration."""
+    systems, rows = scored(bench, "field"), []
+    for name, trials in systems.items():
+        results = judge_by(trials, "condition")
+        eers = [results[condition]["eer"] for condition in CONDITIONS["field"]]
+        rows.append([name, *map(percent, eers), percent(mean(eers))])
+    print_table(["system", *CONDITIONS["field"], "mean"], rows)
+    print_table(["system", *CALIBRATION], ([k, *calibration(t)] for k, t in systems.items()))
+
+
+def cross(bench: Bench) -> None:
+    """Trained on one corpus, and applied to the other with `spkver score`."""
+
+    def rows() -> Iterator[list[object]]:
+        for system in bench.systems:
+            for trained_on, corpus in (("phone", "field"), ("field", "phone")):
+                scores = bench.score(trained_on, system, corpus).path
+                trials = read_scored(scores, corpora() / corpus / "eval")
+                yield [f"`{system}`", f"`{trained_on}`", f"`{corpus}`", *calibration(trials)]
+        if bench.network:
+            trials = read_scored(calibrated_peer(bench, "phone"), corpora() / "phone/eval")
+            yield ["CAM++", "`field/dev`, its calibration only", "`phone`", *calibration(trials)]
+
+    print_table(["system", "trained on", "scoring", *CALIBRATION], rows())
+
+
+def demo(bench: Bench) -> None:
+    """The demo's system, which has heard only synthetic voices, on `field`."""
+    trials = read_scored(bench.score("demo", "default", "field").path, corpora() / "field/eval")
+    pooled = judge(trials)
+    decisions = percent(pooled["accepted"], 2), percent(pooled["missed"])
+    headings = [*CALIBRATION, "% of all impostors accepted", "% of targets missed"]
+    print_table(headings, [[*calibration(trials), *decisions]])
+
+
+def subsystems(bench: Bench) -> None:
+    """The EER in % of each subsystem alone, and of each fusion."""
+    for corpus in CONDITIONS:
+        for system in bench.systems:
+            groups = reported(bench, corpus, system)
+            rows = (
+                [f"`{name}`", *(percent(group[name]["eer"]) for group in groups.values())]
+                for name in groups["pooled"]
+            )
+            print_table([f"`{system}` on `{corpus}`", *groups], rows)
+
+
+def additions(bench: Bench) -> None:
+    """What prosody and cepstra add, with the p-values of paired tests over speakers."""
+    headings = ["trials", "EER % before", "after", "p", "cut in false alarms at 10% miss, %", "p"]
+    for corpus in CONDITIONS:
+        for system in bench.systems:
+            rows = _addition_rows(reported(bench, corpus, system))
+            print_table([f"`{system}` on `{corpus}`: adding", *headings], rows)
+
+
+def _addition_rows(groups: dict[str, Results]) -> Iterator[list[object]]:
+    for name in filter(groups["pooled"].get, ADDITIONS):
+        for condition, scores in groups.items():
+            after = scores[name]
+            before = scores[after["baseline"]]
+            p_values = {
+                metric: f"{test['p_value']:.3f}" for metric, test in after["paired"].items()
+            }
+            eers = percent(before["eer"]), percent(after["eer"]), p_values.get("eer")
+            cut = percent(after["fa_cut_at_10_miss"], 0), p_values.get("fa_at_10_miss")
+            yield [ADDITIONS[name], condition, *eers, *cut]
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), Path(sys.argv[2]))
+    run_steps(__doc__, [phone, field, cross, demo, subsystems, additions])

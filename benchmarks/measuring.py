@@ -1,4 +1,4 @@
-"""What the benchmarks share: running a command with a stopwatch and a memory gauge."""
+"""What the benchmarks share: a stopwatch, a memory gauge, and plain tables."""
 
 import os
 import subprocess
@@ -13,6 +13,7 @@ from typing import NamedTuple
 import psutil
 
 SPKVER = [sys.executable, "-m", "spkver"]
+JOBS = 2
 
 
 class Run(NamedTuple):
@@ -24,8 +25,8 @@ class Run(NamedTuple):
 
 def corpora() -> Path:
     if "SPKVER_CORPORA" not in os.environ:
-        sys.exit("Set SPKVER_CORPORA to the folder that holds `phone`: see docs/benchmarks.md.")
-    return Path(os.environ["SPKVER_CORPORA"])
+        sys.exit("Set SPKVER_CORPORA to the folder for the corpora: see docs/benchmarks.md.")
+    return Path(os.environ["SPKVER_CORPORA"]).expanduser().resolve()
 
 
 def measure(*command: object, poll: float = 0.25) -> Run:
@@ -57,9 +58,25 @@ def fastest(*command: object, repeats: int = 5) -> float:
     return min(times)
 
 
+def read_rows(file: Path, fields: int = 0) -> list[list[str]]:
+    """The words of each line that is not a comment. The last of `fields` may hold spaces."""
+    lines = file.read_text().splitlines()
+    return [line.split(maxsplit=fields - 1) for line in lines if not line.startswith("#")]
+
+
+def write_rows(file: Path, rows: Iterable[Sequence[object]]) -> None:
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_text("".join(" ".join(map(str, row)) + "\n" for row in rows))
+
+
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Markdown, a row at a time."""
     print(f"\n| {' | '.join(headings)} |\n|{'---|' * len(headings)}")
     for row in rows:
-        cells = (f"{cell:.3g}" if isinstance(cell, float) else str(cell) for cell in row)
-        print(f"| {' | '.join(cells)} |", flush=True)
+        print(f"| {' | '.join(map(_cell, row))} |", flush=True)
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, float):
+        return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
+    return "" if value is None else str(value)

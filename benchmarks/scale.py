@@ -1,79 +1,89 @@
-"""Time, memory and disk on a sparse trial list, and on `phone` repeated under new ids.
+"""Time and peak memory, over all processes, on a large corpus and on a long recording.
 
-    python benchmarks/scale.py WORK [COPIES]
-
-The sparse list has the size of VoxCeleb1-E: 145,000 utterances, each its own model, and 580,000
-trials. Its utterances are half a second long and the system is small, so that what is measured is
-the cost of the list and not of the audio.
+python benchmarks/scale.py WORK [STEP]... [--network FILE] [--only SYSTEM]
 """
 
-import sys
 from collections.abc import Iterator
+from itertools import cycle
 from pathlib import Path
 
-import numpy as np
-from measuring import SPKVER, corpora, measure, print_table
+import soundfile
+from bench import Bench, run_steps
+from measuring import SPKVER, corpora, measure, print_table, read_rows, write_rows
+from settings import RATE
 
 from spkver import Experiment
 
-PHONE = corpora() / "phone"
+COPIES = 10
+MINUTES = (18, 180)
 ID_COLUMNS = {"wav.scp": 1, "utt2spk": 2, "spk2gender": 1, "utt2cond": 1, "trials": 2}
-UTTERANCES, TRIALS_EACH = 145_000, 4
+"""How many of each table's first columns hold ids."""
 
 
-def write(file: Path, lines: Iterator[str]) -> None:
-    file.parent.mkdir(parents=True, exist_ok=True)
-    file.write_text("".join(f"{line}\n" for line in lines))
-
-
-def repeat(corpus: Path, copies: int) -> None:
+def repeat(corpus: Path, out: Path) -> None:
+    """Write tables that list every utterance, speaker and trial COPIES times, under new ids."""
     for name, ids in ID_COLUMNS.items():
-        for table in PHONE.rglob(name):
-            rows = [line.split() for line in table.read_text().splitlines()]
-            lines = (
-                " ".join([*(f"c{copy}-{key}" for key in row[:ids]), *row[ids:]])
-                for copy in range(copies)
+        for table in corpus.rglob(name):
+            rows = read_rows(table)
+            renamed = (
+                [*(f"c{copy}-{key}" for key in row[:ids]), *row[ids:]]
+                for copy in range(COPIES)
                 for row in rows
             )
-            write(corpus / table.relative_to(PHONE), lines)
+            write_rows(out / table.relative_to(corpus), renamed)
 
 
-def make_sparse(corpus: Path) -> None:
-    """Utterances 20n to 20n + 19 are cut from one test recording, and count as one speaker."""
-    files, rng = sorted((PHONE / "eval/test/audio").iterdir()), np.random.default_rng(0)
-    for side in ("enroll", "test"):
-        folder, every = corpus / "eval" / side, range(UTTERANCES)
-        write(folder / "wav.scp", (f"r{n} {file}" for n, file in enumerate(files)))
-        write(folder / "utt2spk", (f"u{i} u{i}" for i in every))
-        cuts = (f"u{i} r{i // 20 % len(files)} {i % 20 / 2} {i % 20 / 2 + 0.5}" for i in every)
-        write(folder / "segments", cuts)
-    models = np.repeat(np.arange(UTTERANCES), TRIALS_EACH)
-    near = models // 20 * 20 + (models + rng.integers(1, 20, len(models))) % 20
-    tests = np.where(np.arange(len(models)) % 2, near, rng.integers(UTTERANCES, size=len(models)))
-    pairs = dict.fromkeys(zip(models.tolist(), tests.tolist(), strict=True))
-    labels = {True: "target", False: "nontarget"}
-    write(corpus / "eval/trials", (f"u{m} u{t} {labels[m // 20 == t // 20]}" for m, t in pairs))
-    (corpus / "train").symlink_to(PHONE / "train")
+def write_long_recording(file: Path, minutes: float) -> None:
+    """One training speaker of `field`, over and over, as wideband FLAC."""
+    train = corpora() / "field/train"
+    speakers, files = dict(read_rows(train / "utt2spk")), read_rows(train / "wav.scp", fields=2)
+    speaker = min(speakers.values())
+    own = [soundfile.read(path, dtype="int16")[0] for k, path in files if speakers[k] == speaker]
+    with soundfile.SoundFile(file, "w", RATE, 1, compression_level=0) as out:
+        for audio in cycle(own):
+            if out.frames >= 60 * minutes * RATE:
+                break
+            out.write(audio)
 
 
-def row(name: str, corpus: Path, *settings: str) -> tuple[object, ...]:
-    exp = corpus.with_suffix(".exp")
-    run = measure(*SPKVER, "run", "kaldi", "--corpus", corpus, "--exp", exp, "--jobs", 2, *settings)
-    experiment, files = Experiment.open(exp), [f for f in exp.rglob("*") if f.is_file()]
-    hours = sum(u.seconds for part in experiment.sets() for u in experiment.utterances(part)) / 3600
-    disk = sum(file.stat().st_size for file in files) / 1e6 / hours
-    stages = ", ".join(f"{seconds:.0f}" for seconds in experiment.stage_seconds().values())
-    return name, hours, run.seconds, stages, run.gigabytes, disk, len(files)
+def corpus(bench: Bench) -> None:
+    """The default system on `field`, and on the same audio listed ten times under new ids."""
+    tables = bench.work / "field-repeated"
+    repeat(corpora() / "field", tables)
+
+    def row(name: str, exp: Path, seconds: float, gigabytes: float) -> list[object]:
+        sets = "train", "dev/enroll", "dev/test", "eval/enroll", "eval/test"
+        experiment = Experiment.open(exp)
+        hours = sum(u.seconds for part in sets for u in experiment.utterances(part)) / 3600
+        trials = sum(len(read_rows(exp / "data" / split / "trials")) for split in ("dev", "eval"))
+        return [name, hours, f"{trials:,}", seconds, gigabytes]
+
+    def rows() -> Iterator[list[object]]:
+        exp, run = bench.experiment("field", "default")
+        yield row("`field`", exp, run.seconds, run.gigabytes)
+        exp, run = bench.with_empty_store("repeated-default", "run", "kaldi", "--corpus", tables)
+        yield row(f"`field`, {COPIES} times", exp, run.seconds, run.gigabytes)
+
+    print_table(["corpus", "hours", "trials", "seconds", "peak GB"], rows())
 
 
-def rows(work: Path, copies: int) -> Iterator[tuple[object, ...]]:
-    make_sparse(work / "sparse")
-    small = "--set", "subsystems=supervector", "--set", "supervector={components: 16, pieces: 500}"
-    yield row("sparse", work / "sparse", *small)
-    repeat(work / "repeated", copies)
-    yield row(f"`phone` x {copies}", work / "repeated")
+def recording(bench: Bench) -> None:
+    """`enroll` and `verify` on a wideband recording of 18 minutes, and on one of three hours."""
+    experiments = {system: bench.experiment("field", system).path for system in bench.systems}
+    audio, voice = bench.work / "long.flac", bench.work / "long.voice"
+
+    def rows() -> Iterator[list[object]]:
+        for minutes in MINUTES:
+            write_long_recording(audio, minutes)
+            for system, exp in experiments.items():
+                enroll = measure(*SPKVER, "enroll", audio, "--exp", exp, "--out", voice, "--force")
+                verify = measure(*SPKVER, "verify", voice, audio, "--exp", exp)
+                costs = enroll.seconds, enroll.gigabytes, verify.seconds, verify.gigabytes
+                yield [f"`{system}`", minutes, *costs]
+
+    headings = ["`enroll`, seconds", "peak GB", "`verify`, seconds", "peak GB"]
+    print_table(["system", "minutes", *headings], rows())
 
 
 if __name__ == "__main__":
-    headings = ["corpus", "hours", "seconds", "by stage", "peak GB", "MB an hour", "files"]
-    print_table(headings, rows(Path(sys.argv[1]).resolve(), int([*sys.argv, "10"][2])))
+    run_steps(__doc__, [corpus, recording])
