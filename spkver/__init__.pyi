@@ -26,6 +26,8 @@ from .plugin import Options as Options
 from .plugin import PitchModel as PitchModel
 from .plugin import Subsystem as Subsystem
 from .plugin import Tracker as Tracker
+from .plugin.options import AfterTraining as AfterTraining
+from .plugin.options import OnlyScoring as OnlyScoring
 from .plugin.recording import Recording as Recording
 from .plugin.training import Stored as Stored
 from .plugin.training import TrainingSet as TrainingSet

@@ -21,7 +21,7 @@ small="$small --set demo.session_seconds=4 --set demo.test_seconds=2 --set gmm-u
 small="$small --set subsystems=pitch,gmm-ubm --set pitch.tracker=autocorr --set pitch.model=ltm"
 spkver() {
     if [ "$1" = run ]; then shift; set -- run $small "$@"; fi
-    case "$*" in run*--plugin*) set -- "$@" --jobs 2 ;; esac
+    case "$*" in run*quick.py*) set -- "$@" --jobs 2 ;; esac
     "$PYTHON" -m spkver "$@"
 }
 pip() { "$PYTHON" -m pip "$@" --quiet --no-index --no-deps --no-build-isolation --target site; }
@@ -29,9 +29,9 @@ pip() { "$PYTHON" -m pip "$@" --quiet --no-index --no-deps --no-build-isolation 
 
 
 def test_the_tutorial_runs_as_written(tmp_path):
-    tracker, test = re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL)
-    (tmp_path / "quick.py").write_text(tracker)
-    (tmp_path / "test_quick.py").write_text(test)
+    examples = re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL)
+    for name, code in zip(["quick.py", "loudness.py", "test_quick.py"], examples, strict=True):
+        (tmp_path / name).write_text(code)
     script = SHELL + "".join(re.findall(r"```sh\n(.*?)```", PAGE, re.DOTALL))
     script += '"$PYTHON" -m pytest -q -k "not speed" test_quick.py mine quartiles\nspkver plugins\n'
     environment = os.environ | {"PYTHON": sys.executable, "PYTHONPATH": str(tmp_path / "site")}
@@ -46,6 +46,8 @@ def test_the_tutorial_runs_as_written(tmp_path):
     results = json.loads((tmp_path / "exp/quick/report/metrics.json").read_text())["eval"]["all"]
     assert results["quartiles"]["eer"] < 0.5
     assert results["spectrum"]["eer"] < 0.5
+    fusion = json.loads((tmp_path / "exp/loudness/fusion/fused.json").read_text())
+    assert "loudness" in fusion["weights"]
 
 
 @pytest.mark.parametrize("name", ["2fast", "a b", "ltm", "fused", "here"])
