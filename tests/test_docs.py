@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tomllib
 from contextlib import suppress
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -82,11 +83,14 @@ def run(block, folder):
 
 @pytest.fixture(scope="module")
 def reader(tmp_path_factory, record):
-    """What the pages take for granted: a few recordings, and a finished demo."""
+    """What the pages take for granted: a few recordings, a finished demo and a voiceprint."""
     folder = tmp_path_factory.mktemp("reader")
     for name, speaker in {"alice": 1, "bob": 2, "call": 1, "a": 3, "b": 3}.items():
         record(folder / f"{name}.wav", speaker, seconds=8)
-    run(Block("sh", "spkver run demo", ""), folder)
+    for speaker, take in product(range(10, 19), range(2)):
+        record(folder / f"calls/speaker-{speaker}/{take}.wav", speaker, seconds=4)
+    commands = "spkver run demo\nspkver enroll alice.wav --exp exp/demo --out alice.voice"
+    run(Block("sh", commands, ""), folder)
     (folder / "exp/general").symlink_to("demo")  # A stand-in: the real one needs a download.
     return folder
 
