@@ -16,8 +16,10 @@ from spkver.system.trained import TrainedSystem
 from spkver.system.verdict import MIN_SPEECH
 
 FEWEST_RECORDINGS, FEWEST_SPEAKERS, FOLDS = 10, 6, 3
-ONE_VOICE = 0.4
-"""If more of the pairs of unlabelled recordings are accepted, they are of one or two people."""
+ONE_VOICE = 0.9
+"""If more of the pairs of unlabelled recordings have a positive ratio, they are of one person."""
+TWO_VOICES = 1 / 3
+"""If more are accepted, and few of the rest are in doubt, they are of two."""
 MORE_ACCEPTED = 0.02
 """The share of unlabelled pairs by which those that are accepted may grow by chance."""
 LEAST_GAIN = 0.01
@@ -72,19 +74,14 @@ def _without_labels(
     longer = seconds >= max(np.median(seconds), MIN_SPEECH)
     if not longer.any():
         raise SpkverError("most of the recordings have too little speech. Leave those out.")
-    before = _accepted(system.fusion.llr(sample.evidence(system))[longer])
-    if before > ONE_VOICE:
-        raise SpkverError(
-            f"the recordings seem to be of only one or two speakers: {before:.0%} of their pairs "
-            "are accepted as one person. Adapting would remove those voices. Add other speakers "
-            "or, if there are many already, say who is who and leave out --unlabelled."
-        )
+    unadapted = system.fusion.llr(sample.evidence(system))[longer]
+    _check_several_voices(unadapted)
     adapted = system.adapted(sample.learn(system))
     if not any(adapted.exported.adaptations.values()):
         note = "The recordings have no channel in common to remove, so the system is unchanged."
         return system.exported, Adaptation(usable, False, [note])
     ratios = system.fusion.llr(sample.evidence(adapted))[longer]
-    after = _accepted(ratios)
+    before, after = _accepted(unadapted), _accepted(ratios)
     notes = [f"Pairs accepted as one speaker: {before:.1%} before, and {after:.1%} after."]
     if after > before + MORE_ACCEPTED:
         notes.append("That is no better, so the system is unchanged.")
@@ -96,6 +93,18 @@ def _without_labels(
     notes.append("Without labels, missed targets cannot be counted. Test it on labelled trials.")
     fusion = replace(system.fusion, calibration=calibration)
     return replace(adapted.exported, fusion=fusion), Adaptation(usable, True, notes)
+
+
+def _check_several_voices(ratios: np.ndarray) -> None:
+    """A shared channel also gets many pairs accepted, but it leaves about as many in doubt."""
+    accepted, positive = _accepted(ratios), float(np.mean(ratios > 0))
+    in_doubt = positive - accepted
+    if positive > ONE_VOICE or (accepted > TWO_VOICES and in_doubt < accepted / 2):
+        raise SpkverError(
+            f"the recordings seem to be of only one or two speakers: {positive:.0%} of their pairs "
+            "sound like one person. Adapting would remove those voices. Add other speakers or, if "
+            "there are many already, say who is who and leave out --unlabelled."
+        )
 
 
 def _accepted(ratios: np.ndarray) -> float:
