@@ -9,3 +9,4 @@ stages:
   report: write_report.py
 options:
   subsystems: [pitch, supervector, harmonics, fullband, talkers, onnx]
+  onnx: {quantise: true, before_relu: true}

@@ -22,6 +22,8 @@ class Channel:
     """
 
     rate: int
+    suppression: float = 0
+    """The strength of `noise_suppressed`, which takes away noise that the speech came with."""
     saturation: tuple[float, float] | None = None
     """The drive and the bias of a microphone that distorts."""
     backgrounds: tuple[tuple[np.ndarray, float], ...] = ()
@@ -29,8 +31,6 @@ class Channel:
     room: np.ndarray | None = None
     gains: np.ndarray | None = None
     """The response of the microphone and the line, on `responses.grid`."""
-    suppression: float = 0
-    """The strength of `noise_suppressed`."""
     levelling: float = 0
     """How much of the syllables' changes in level a gain control removes, from 0 to 1."""
     clipping: float | None = None
@@ -56,7 +56,7 @@ class Channel:
         backgrounds = []
         if babble is not None and chance(0.15):
             backgrounds.append((babble, rng.uniform(10, 25)))
-        if chance(0.5):
+        if chance(0.7 if telephone else 0.45):
             noise = sounds.random_noise(NOISE_SECONDS * rate, rate, rng)
             backgrounds.append((noise, rng.uniform(5, 30)))
         gains = responses.colouring(rate, rng.uniform(2, 6), rng)
@@ -68,13 +68,14 @@ class Channel:
         distorts = chance(0.5 if telephone else 0.15)
         return cls(
             rate,
+            suppression=log_uniform(rng, 3, 30) if not backgrounds and chance(0.5) else 0,
             saturation=(rng.uniform(0.2, 1), rng.uniform(-0.4, 0.4)) if distorts else None,
             backgrounds=tuple(backgrounds),
-            room=responses.room(rate, rng) if chance(0.3) else None,
+            room=responses.room(rate, rng) if chance(0.35) else None,
             gains=gains,
             levelling=rng.uniform(0.2, 0.8) if chance(0.15) else 0,
             clipping=rng.uniform(1.5, 4) if chance(0.1) else None,
-            coarseness=rng.uniform(0.5, 2) if chance(0.15) else 0,
+            coarseness=rng.uniform(0.5, 2) if chance(0.2) else 0,
             codec="gsm" if rate == 8000 and chance(0.03) else None,
             hiss_db=rng.uniform(20, 45) if chance(0.3) else None,
         )
@@ -84,6 +85,8 @@ class Channel:
 
     def __call__(self, audio: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """Pass float32 samples at `rate` through the channel. The result's peak is 0.7."""
+        if self.suppression:
+            audio = noise_suppressed(audio, self.rate, self.suppression)
         if self.saturation:
             drive, bias = self.saturation
             audio = np.tanh(np.float32(drive / rms(audio)) * audio + np.float32(drive * bias))
@@ -91,8 +94,6 @@ class Channel:
         for sound, ratio_db in self.backgrounds:
             audio = add_stretch(audio, sound, ratio_db, rng)
         audio = self._filtered(audio)
-        if self.suppression:
-            audio = noise_suppressed(audio, self.rate, self.suppression)
         if self.levelling:
             audio = self._levelled(audio)
         if self.clipping:

@@ -12,6 +12,9 @@ import numpy as np
 
 KNEE = 0.75
 """The share of a bound up to which a ratio is left as it is."""
+SHARED_DISCOUNT = 3.5
+"""The most nats that are taken off when both sides are unfamiliar. Whatever they have in common
+has then not been compensated for, and makes any two speakers seem alike."""
 
 
 class Ratios(NamedTuple):
@@ -44,8 +47,11 @@ class Calibration:
     """Whether the weights pass through a softplus, so that the ratio rises with every score."""
     bounds: np.ndarray
     """The lowest and the highest ratio that the calibration trials can support."""
+    floors: np.ndarray
+    """(measures,) the lowest familiar value of each measure of typicality."""
     tolerances: np.ndarray
-    """(measures,) how far below its low a measure is unfamiliar; infinite for most measures."""
+    """(2, measures): the shortfall below its floor at which a measure of the model's side, or of
+    the test's, halves the ratio. It is infinite for all other measures."""
 
     @classmethod
     def linear(
@@ -66,7 +72,8 @@ class Calibration:
             output=output,
             positive=np.array(False),
             bounds=np.array([-bound, bound]),
-            tolerances=np.full(len(lows), np.inf),
+            floors=lows,
+            tolerances=np.full((2, len(lows)), np.inf),
         )
 
     def arrays(self) -> dict[str, np.ndarray]:
@@ -93,8 +100,11 @@ class Calibration:
         if self.positive:
             weights[:, 1:] = np.logaddexp(0, weights[:, 1:])
         parts = weights * self.evidence(scores)
+        by_side = self._familiarity(measures)
+        shared_strangeness = (1 - by_side.max(axis=1)) * ~np.isnan(scores).all(axis=1)
+        parts[:, 0] -= SHARED_DISCOUNT * shared_strangeness
         raw = parts.sum(axis=1)
-        bounded, familiarity = self._bounded(raw), self._familiarity(measures)
+        bounded, familiarity = self._bounded(raw), by_side.min(axis=1)
         factor = np.divide(bounded, raw, out=np.ones(len(raw)), where=raw != 0) * familiarity
         return Ratios(parts * factor[:, None], familiarity, bounded != raw)
 
@@ -108,10 +118,14 @@ class Calibration:
         return np.where(excess > 0, drawn_in, ratios)
 
     def _familiarity(self, measures: np.ndarray) -> np.ndarray:
-        watched = np.isfinite(self.tolerances)
-        shortfalls = (self.lows[watched] - measures[:, watched]) / self.tolerances[watched]
-        known = np.maximum(np.count_nonzero(~np.isnan(shortfalls), axis=1), 1)
-        return 1 / (1 + (np.fmax(shortfalls, 0) ** 2).sum(axis=1) / known)
+        """(trials, 2): from 0 to 1, for the model's side and the test's."""
+        shortfalls = np.fmax(self.floors - measures, 0)
+        return 1 / (1 + shortfalls**2 @ self.tolerances.T**-2)
+
+    def familiar_with(self, measures: np.ndarray) -> Self:
+        """One to which nearly all of these trials are familiar."""
+        known = np.where(np.isnan(measures), self.floors, measures)
+        return replace(self, floors=np.minimum(self.floors, np.quantile(known, 0.05, axis=0)))
 
     def corrected(self, scale: float, shift: float) -> Self:
         """One whose ratios, before their bounds, are `scale` times these, plus `shift`."""

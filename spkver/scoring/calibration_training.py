@@ -9,8 +9,11 @@ from spkver.scoring.calibration import Calibration
 MIN_TRIALS = 5
 """The fewest targets, and nontargets, that a calibration is trained on."""
 UNITS, STEPS, BATCH, PEAK_RATE = 24, 500, 512, 0.03
-PENALTY = 3e-4
+PENALTY = 1e-3
 """The ridge on the network's weights, against a loss of about 1. Few targets add to it."""
+BLUR = 0.35
+"""The deviation of the noise on each measure in training. Without it, the network learns to tell
+the few calibration speakers apart by their measures, and fails on new ones."""
 MOST_TRIALS = 40_000
 """Of each kind, drawn by their weights."""
 RARE = 0.005
@@ -22,13 +25,13 @@ def train_calibration(
     measures: np.ndarray,
     target: np.ndarray,
     weights: np.ndarray,
-    typicality: np.ndarray,
+    tolerances: np.ndarray,
     prior: float = 0.5,
 ) -> Calibration | None:
     """Minimise the cross-entropy at the target `prior`. None if there are too few trials.
 
-    `weights` (trials,) says how much each trial counts among those of its kind. `typicality`
-    (measures,) marks the measures whose low values mean unfamiliar audio.
+    `weights` (trials,) says how much each trial counts among those of its kind. `tolerances` are
+    as `Calibration` has them.
     """
     usable = ~np.isnan(scores).all(axis=1) & (weights > 0)
     kinds = [np.flatnonzero(usable & target), np.flatnonzero(usable & ~target)]
@@ -39,7 +42,7 @@ def train_calibration(
     count = min(MOST_TRIALS, 10 * (targets + nontargets))
     rows = np.concatenate([_resample(kind, weights[kind], count) for kind in kinds])
     scores, measures = scores[rows], measures[rows]
-    blank = _untrained(scores, measures, typicality, rng)
+    blank = _untrained(scores, measures, tolerances, rng)
     # With few targets, one that chance has separated from the nontargets must not earn certainty.
     penalty = PENALTY + 0.1 / min(targets, nontargets)
     hidden, output = _descend(blank, blank.evidence(scores), blank.gates(measures), prior, penalty)
@@ -54,7 +57,7 @@ def _resample(rows: np.ndarray, weights: np.ndarray, count: int) -> np.ndarray:
 
 
 def _untrained(
-    scores: np.ndarray, measures: np.ndarray, typicality: np.ndarray, rng: np.random.Generator
+    scores: np.ndarray, measures: np.ndarray, tolerances: np.ndarray, rng: np.random.Generator
 ) -> Calibration:
     """The scaling of the inputs, and a network that gives every score the same small weight."""
 
@@ -65,7 +68,6 @@ def _untrained(
 
     ranges = [np.quantile(values, [RARE, 1 - RARE]) for values in known(measures)]
     lows, highs = np.reshape(ranges, (-1, 2)).T
-    spreads = np.array([values.std() for values in known(measures)])
     units = UNITS if len(lows) else 0
     output = np.zeros((1 + len(lows) + units, 1 + scores.shape[1]))
     output[0, 1:] = np.log(np.expm1(2 / scores.shape[1]))
@@ -78,7 +80,8 @@ def _untrained(
         output=output,
         positive=np.array(True),
         bounds=np.array([-np.inf, np.inf]),
-        tolerances=np.where(typicality & (spreads > 0), spreads, np.inf),
+        floors=lows,
+        tolerances=tolerances,
     )
 
 
@@ -91,9 +94,14 @@ def _descend(
     means, squares = ([np.zeros_like(layer) for layer in layers] for _ in range(2))
     rng, half = np.random.default_rng(0), len(gates) // 2
     target = np.arange(BATCH) < BATCH // 2
+    # Uniform noise this wide has the deviation BLUR. The constant input stays as it is.
+    blur = np.r_[0, np.full(gates.shape[1] - 1, BLUR * np.sqrt(12))].astype(np.float32)
     for step in range(1, STEPS + 1):
         rows = rng.integers(half, size=BATCH) + half * ~target
-        slopes = gradients(layers, evidence[rows], gates[rows], target, prior)
+        blurred = gates[rows] + blur * (
+            rng.random((BATCH, len(blur)), np.float32) - np.float32(0.5)
+        )
+        slopes = gradients(layers, evidence[rows], blurred, target, prior)
         rate = PEAK_RATE * min(1, 1.5 * (1 - step / (STEPS + 1))) * np.sqrt(1 - 0.99**step)
         for layer, slope, mean, square in zip(layers, slopes, means, squares, strict=True):
             slope[1:] += penalty * layer[1:]

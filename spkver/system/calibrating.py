@@ -61,10 +61,9 @@ def calibrate(
     if not lessons:
         return Calibrated(fallback, False, np.zeros(0), 0)
     names = _measure_names(system, members, lessons, quality)
-    typicality = np.array([name.endswith("typicality") for name in names], bool)
     parts = [_training_rows(lesson, members, names) for lesson in lessons]
     tables = [np.concatenate(part) for part in zip(*parts, strict=True)]
-    train = partial(_train_without, tables, typicality, prior)
+    train = partial(_train_without, tables, _tolerances(names, tables[1]), prior)
     whole, *by_fold = map_over(train, [None, *range(FOLDS)])
     if whole is None:
         return Calibrated(fallback, False, fallback.llr(lessons[0].evidence), 0)
@@ -98,6 +97,21 @@ def _measure_names(
     return sorted(n for n in names if n.split("/")[0] in owners and not n.endswith(f"/{VOICE}"))
 
 
+def _tolerances(names: Sequence[str], measures: np.ndarray) -> np.ndarray:
+    """A ratio is halved if a side's typicalities fall short by a standard deviation on average."""
+    tolerances = np.full((2, len(names)), np.inf)
+    for row, other_side in zip(tolerances, ("/test_", "/model_"), strict=True):
+        own = [n for n in names if n.endswith("typicality") and other_side not in n]
+        of_subsystems = sum(name not in sides.TOLERANCES for name in own)
+        for name in own:
+            values = measures[:, names.index(name)]
+            if name in sides.TOLERANCES:
+                row[names.index(name)] = sides.TOLERANCES[name]
+            elif not np.isnan(values).all() and (spread := np.nanstd(values)):
+                row[names.index(name)] = spread * np.sqrt(of_subsystems)
+    return tolerances
+
+
 def _training_rows(
     lesson: Lesson, members: Sequence[str], names: Sequence[str]
 ) -> tuple[np.ndarray, ...]:
@@ -116,9 +130,9 @@ def _training_rows(
 
 
 def _train_without(
-    tables: list[np.ndarray], typicality: np.ndarray, prior: float, fold: int | None
+    tables: list[np.ndarray], tolerances: np.ndarray, prior: float, fold: int | None
 ) -> Calibration | None:
     """Train on the trials that have none of a fold's speakers on either side."""
     scores, measures, target, weights, folds = tables
     kept = (folds != fold).all(axis=1)
-    return train_calibration(scores, measures, target, weights * kept, typicality, prior)
+    return train_calibration(scores, measures, target, weights * kept, tolerances, prior)

@@ -22,7 +22,6 @@ SHORTEST_SECONDS = 0.5
 SPEEDS = (1.0, 0.92, 1.08, 0.84, 1.16)
 """A speaker at another speed counts as another speaker."""
 TELEPHONE_SHARE = 0.35
-"""Of the copies with a new channel."""
 BABBLERS = 8
 FULL_SCALE = 32767
 
@@ -85,7 +84,10 @@ def plan_copies(cuts: Sequence[Cut], how: Augmentation, seed: int) -> list[Copy]
         for _ in range(int(each + rng.random()) - 1):
             speed = float(rng.choice(SPEEDS)) if how.speeds else 1.0
             channel = rng.random() < how.channels or (speed == 1 and how.channels > 0)
-            telephone = channel and rng.random() < TELEPHONE_SHARE
+            # A wideband corpus has no telephone speech of its own, so it gets more.
+            may_be_telephone = channel or (bandwidth > RATE / 2 and how.channels > 0)
+            telephone = may_be_telephone and rng.random() < TELEPHONE_SHARE
+            channel = channel or telephone
             overlapped = rng.random() < how.overlaps
             name, band = f"{cut.name} copy {len(copies)}", RATE / 2 if telephone else bandwidth
             copies.append(Copy(name, cut, start, end, band, speed, channel, telephone, overlapped))

@@ -13,7 +13,7 @@ from spkver.storage import Arrays
 WIDE_RATE = 16000
 MARGIN_FRAMES = 12
 """Kept on each side of speech, so that short pauses, and with them the rhythm, stay as they are."""
-TWO_TALKERS = 0.5
+TWO_TALKERS = 0.65
 """Above this probability of a second talker, each one is scored apart."""
 FEWEST_TALKER_FRAMES = 80
 

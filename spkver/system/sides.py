@@ -16,7 +16,13 @@ from spkver.system.hearing import Heard
 SECONDS, BANDWIDTH, TWO_TALKERS, ACOUSTICS = 0, 1, 2, slice(3, None)
 UNKNOWN = np.full(3 + 2 * BANDS, np.nan, np.float32)
 PREFIX = "sides"
-SPECTRAL = (f"{PREFIX}/colour_gap",)
+TOLERANCES = {
+    f"{PREFIX}/{side}_{end}_typicality": tolerance
+    for side in ("model", "test")
+    for end, tolerance in (("treble", 1.0), ("bass", 3.0))
+}
+"""A system that has only met telephone speech is unfamiliar with anything wider, at either end."""
+SPECTRAL = [f"{PREFIX}/colour_gap", *(name for name in TOLERANCES if "bass" in name)]
 """Measures that say something of the voice's spectrum, and so stay out of the `pitch` score."""
 
 
@@ -40,6 +46,9 @@ def side_measures(models: np.ndarray, tests: np.ndarray) -> Arrays:
         measures[f"{name}_length"] = np.log(sides[:, SECONDS] + 0.1)
         measures[f"{name}_band"] = np.clip(sides[:, BANDWIDTH], 4000, 7000)
         measures[f"{name}_depth"] = sides[:, ACOUSTICS][:, DEPTH].mean(axis=1)
+        colour = sides[:, ACOUSTICS][:, COLOUR]
+        measures[f"{name}_bass_typicality"] = colour[:, 2:6].mean(axis=1) - colour[:, 0]
+        measures[f"{name}_treble_typicality"] = -np.clip(sides[:, BANDWIDTH] / 1000 - 4, 0, 1)
     gaps = models[:, ACOUSTICS] - tests[:, ACOUSTICS]
     for name, part in (("depth_gap", DEPTH), ("colour_gap", COLOUR)):
         measures[name] = np.log(np.mean(gaps[:, part] ** 2, axis=1) + 0.01)

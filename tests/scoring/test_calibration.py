@@ -18,10 +18,10 @@ def gaussian_scores(trials, separation, seed=0):
     return scores, target, ((scores - np.divide(separation, 2)) * separation).sum(axis=1)
 
 
-def train(scores, target, measures=None, typicality=False, prior=0.5):
+def train(scores, target, measures=None, tolerance=np.inf, prior=0.5):
     measures = np.empty((len(scores), 0)) if measures is None else measures
-    watched = np.full(measures.shape[1], typicality)
-    return train_calibration(scores, measures, target, np.ones(len(scores)), watched, prior)
+    tolerances = np.array([[np.inf], [tolerance]]).repeat(measures.shape[1], axis=1)
+    return train_calibration(scores, measures, target, np.ones(len(scores)), tolerances, prior)
 
 
 @pytest.fixture(scope="module")
@@ -30,7 +30,7 @@ def curved():
     measure = np.random.default_rng(1).uniform(-1, 1, (60_000, 1))
     scores, target, truth = gaussian_scores(60_000, 2.5 - 1.5 * measure**2)
     scores += 2 * measure**2
-    return train(scores, target, measure, typicality=True), scores, measure, truth
+    return train(scores, target, measure, tolerance=0.5), scores, measure, truth
 
 
 @pytest.mark.parametrize("prior", [0.5, 0.05])
@@ -62,6 +62,13 @@ def test_unfamiliar_audio_shrinks_the_ratio_towards_zero(curved):
     assert 0 < ratios.llr[-1] < 0.02
 
 
+def test_two_unfamiliar_sides_count_against_a_match_until_they_become_familiar(curved):
+    both = replace(curved[0], tolerances=np.full((2, 1), 0.5))
+    score, strange = np.array([[4.0]]), np.array([[-1.5]])
+    assert both(score, strange).llr < curved[0](score, strange).llr - 0.5
+    assert both.familiar_with(strange)(score, strange).familiarity == 1
+
+
 def test_an_abstention_adds_nothing():
     scores, target, _ = gaussian_scores(5000, [2.0, 1.0])
     parts = train(scores, target)(np.array([[3, np.nan], [np.nan] * 2]), np.empty((2, 0))).parts
@@ -79,7 +86,7 @@ def test_few_trials_earn_no_certainty_and_fewer_train_nothing():
 
 def test_a_correction_scales_and_shifts_the_ratio(curved):
     calibration, scores, measure, _ = curved
-    free = replace(calibration, bounds=np.array([-np.inf, np.inf]), tolerances=np.array([np.inf]))
+    free = replace(calibration, bounds=np.array([-np.inf, np.inf]), floors=np.array([-9]))
     corrected = free.corrected(0.7, -1)(scores, measure).llr
     np.testing.assert_allclose(corrected, 0.7 * free(scores, measure).llr - 1, atol=1e-9)
 
