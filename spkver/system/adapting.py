@@ -22,6 +22,8 @@ TWO_VOICES = 1 / 3
 """If more are accepted, and few of the rest are in doubt, they are of two."""
 MORE_ACCEPTED = 0.02
 """The share of unlabelled pairs by which those that are accepted may grow by chance."""
+PLAUSIBLE = 0.15
+"""If more pairs than this are accepted even after adapting, the audio stays unfamiliar."""
 LEAST_GAIN = 0.01
 """A change is kept only if it takes this share off the cross-validated Cllr."""
 CHANCE_EER = 0.42
@@ -74,25 +76,35 @@ def _without_labels(
     longer = seconds >= max(np.median(seconds), MIN_SPEECH)
     if not longer.any():
         raise SpkverError("most of the recordings have too little speech. Leave those out.")
-    unadapted = system.fusion.llr(sample.evidence(system))[longer]
+    # Caution about unfamiliar audio would hide how alike the pairs are, so it is set aside here.
+    evidence = sample.evidence(system)
+    fusion = _familiar(system.fusion, evidence, seconds >= MIN_SPEECH)
+    unadapted = fusion.llr(evidence)[longer]
     _check_several_voices(unadapted)
     adapted = system.adapted(sample.learn(system))
     if not any(adapted.exported.adaptations.values()):
         note = "The recordings have no channel in common to remove, so the system is unchanged."
         return system.exported, Adaptation(usable, False, [note])
-    ratios = system.fusion.llr(sample.evidence(adapted))[longer]
-    before, after = _accepted(unadapted), _accepted(ratios)
-    notes = [f"Pairs accepted as one speaker: {before:.1%} before, and {after:.1%} after."]
+    evidence = sample.evidence(adapted)
+    before, after = _accepted(unadapted), _accepted(fusion.llr(evidence)[longer])
+    notes = [f"Pairs that sound like one speaker: {before:.1%} before, and {after:.1%} after."]
     if after > before + MORE_ACCEPTED:
         notes.append("That is no better, so the system is unchanged.")
         return system.exported, Adaptation(usable, False, notes)
-    calibration = system.fusion.calibration
-    if (typical := float(np.median(ratios))) > 0:
-        calibration = calibration.corrected(1, -typical)
+    if after > PLAUSIBLE:
+        notes.append("That is still many, so any caution about unfamiliar audio is kept.")
+        fusion = system.fusion
+    if (typical := float(np.median(fusion.llr(evidence)[longer]))) > 0:
+        fusion = replace(fusion, calibration=fusion.calibration.corrected(1, -typical))
         notes.append(f"Most pairs still looked alike, so every ratio is lowered by {typical:.1f}.")
     notes.append("Without labels, missed targets cannot be counted. Test it on labelled trials.")
-    fusion = replace(system.fusion, calibration=calibration)
     return replace(adapted.exported, fusion=fusion), Adaptation(usable, True, notes)
+
+
+def _familiar(fusion: Fusion, evidence: Evidence, rows: np.ndarray) -> Fusion:
+    """A fusion that no longer shrinks the ratios of audio like that of these trials."""
+    _, measures = evidence.tables(fusion.members, fusion.measures, rows)
+    return replace(fusion, calibration=fusion.calibration.familiar_with(measures))
 
 
 def _check_several_voices(ratios: np.ndarray) -> None:
@@ -124,19 +136,22 @@ def _with_labels(
             "subfolders name speakers, or use --unlabelled."
         )
     cllr = {name: own.cllr or 0 for name, own in figures.items()}
-    best = min(cllr, key=cllr.__getitem__)
+    # Recalibration alone can win by the luck of few speakers, but it never separates them better.
+    separates_better = (figures[ADAPTED].min_cllr or 0) < (figures[BEFORE].min_cllr or 0)
+    best = min((ADAPTED, BOTH) if separates_better else cllr, key=cllr.__getitem__)
     if cllr[best] >= (1 - LEAST_GAIN) * cllr[BEFORE]:
         note = "No change was better on held-out speakers, so the system is unchanged."
         figures["after"] = figures[BEFORE]
         return system.exported, Adaptation(usable, False, [note], figures)
     if best in (ADAPTED, BOTH):
         system = system.adapted(sample.learn(system))
-    fusion = system.fusion
+        evidence = sample.evidence(system)
+    everything = np.ones(len(evidence), bool)
+    fusion = _familiar(system.fusion, evidence, everything)
     if best != ADAPTED:
-        evidence = sample.evidence(system) if best == BOTH else evidence
-        fusion = _recalibrated(fusion, evidence, sample, np.ones(len(evidence), bool))
+        fusion = _recalibrated(fusion, evidence, sample, everything)
     figures["after"] = figures[best]
-    report = Adaptation(usable, True, [f"The new system is the best of these: {best}."], figures)
+    report = Adaptation(usable, True, [f"The new system is: {best}."], figures)
     return replace(system.exported, fusion=fusion), report
 
 
@@ -171,12 +186,15 @@ def _cross_validate(
         if sample.target[others].all() or sample.target[held_out].all():
             raise SpkverError("there are too few impostor trials. Add some, or use --unlabelled.")
         adapted = sample.evidence(system.adapted(sample.learn(system, folds != fold)))
-        for plain, corrected, scored in (
-            (BEFORE, RECALIBRATED, evidence),
-            (ADAPTED, BOTH, adapted),
-        ):
-            ratios[plain][own] = fusion.llr(scored, own)
-            ratios[corrected][own] = _recalibrated(fusion, scored, sample, others).llr(scored, own)
+        familiar = _familiar(fusion, evidence, others)
+        tried = {
+            BEFORE: (fusion, evidence),
+            ADAPTED: (familiar, adapted),
+            RECALIBRATED: (_recalibrated(familiar, evidence, sample, others), evidence),
+            BOTH: (_recalibrated(familiar, adapted, sample, others), adapted),
+        }
+        for name, (candidate, scored) in tried.items():
+            ratios[name][own] = candidate.llr(scored, own)
     return {name: evaluate(llr[held_out], sample.target[held_out]) for name, llr in ratios.items()}
 
 
