@@ -14,10 +14,6 @@ harmonics:
   deltas: 1
   delta_reach: 3
   vad: 0.03
-  aligning: 20
-  components: 128
-  emphasis: 0.5
-  voice: 4
 # The whole band, with the voice's mean spectrum. It abstains where audio is in the telephone band.
 fullband:
   plugin: supervector

@@ -12,7 +12,7 @@ import numpy as np
 
 KNEE = 0.75
 """The share of a bound up to which a ratio is left as it is."""
-SHARED_DISCOUNT = 3.5
+SHARED_DISCOUNT = 4.0
 """The most nats that are taken off when both sides are unfamiliar. Whatever they have in common
 has then not been compensated for, and makes any two speakers seem alike."""
 

@@ -19,7 +19,7 @@ PREFIX = "sides"
 TOLERANCES = {
     f"{PREFIX}/{side}_{end}_typicality": tolerance
     for side in ("model", "test")
-    for end, tolerance in (("treble", 1.0), ("bass", 3.0))
+    for end, tolerance in (("treble", 1.4), ("bass", 4.0))
 }
 """A system that has only met telephone speech is unfamiliar with anything wider, at either end."""
 SPECTRAL = [f"{PREFIX}/colour_gap", *(name for name in TOLERANCES if "bass" in name)]

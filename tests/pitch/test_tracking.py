@@ -46,7 +46,7 @@ def test_one_talker_may_be_asked_of_any_tracker():
     [
         (np.zeros(80), {}, "need their rate"),
         ("a.wav", {"rate": 8000}, "states its own"),
-        (np.zeros(80), {"rate": 8000, "channel": 1}, "is for files"),
+        (np.zeros(80), {"rate": 8000, "channel": 2}, "has no channel 2"),
         (np.zeros(80), {"rate": 8000, "tracker": "pitchnot"}, "Did you mean 'pitchnet'"),
         (np.zeros(80), {"rate": 8000, "flor": 70}, "Did you mean 'floor'"),
         (np.zeros(80), {"rate": 8000, "tracker": "autocorr", "talkers": 2}, "one talker.*pitchnet"),
