@@ -26,6 +26,8 @@ PLAUSIBLE = 0.15
 """If more pairs than this are accepted even after adapting, the audio stays unfamiliar."""
 LEAST_GAIN = 0.01
 """A change is kept only if it takes this share off the cross-validated Cllr."""
+RECALIBRATION_GAIN = 0.1
+"""The share that recalibrating must take off an adapted system's. Less is often chance."""
 CHANCE_EER = 0.42
 BEFORE, ADAPTED, RECALIBRATED, BOTH = "before", "adapted", "recalibrated", "adapted, recalibrated"
 log = logging.getLogger(__name__)
@@ -138,7 +140,9 @@ def _with_labels(
     cllr = {name: own.cllr or 0 for name, own in figures.items()}
     # Recalibration alone can win by the luck of few speakers, but it never separates them better.
     separates_better = (figures[ADAPTED].min_cllr or 0) < (figures[BEFORE].min_cllr or 0)
-    best = min((ADAPTED, BOTH) if separates_better else cllr, key=cllr.__getitem__)
+    best = min(cllr, key=cllr.__getitem__)
+    if separates_better:
+        best = BOTH if cllr[BOTH] < (1 - RECALIBRATION_GAIN) * cllr[ADAPTED] else ADAPTED
     if cllr[best] >= (1 - LEAST_GAIN) * cllr[BEFORE]:
         note = "No change was better on held-out speakers, so the system is unchanged."
         figures["after"] = figures[BEFORE]
