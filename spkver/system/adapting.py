@@ -18,7 +18,7 @@ from spkver.system.verdict import MIN_SPEECH
 FEWEST_RECORDINGS, FEWEST_SPEAKERS, FOLDS = 10, 6, 3
 ONE_VOICE = 0.9
 """If more of the pairs of unlabelled recordings have a positive ratio, they are of one person."""
-TWO_VOICES = 1 / 3
+TWO_VOICES = 0.4
 """If more are accepted, and few of the rest are in doubt, they are of two."""
 MORE_ACCEPTED = 0.02
 """The share of unlabelled pairs by which those that are accepted may grow by chance."""
@@ -110,10 +110,10 @@ def _familiar(fusion: Fusion, evidence: Evidence, rows: np.ndarray) -> Fusion:
 
 
 def _check_several_voices(ratios: np.ndarray) -> None:
-    """A shared channel also gets many pairs accepted, but it leaves about as many in doubt."""
+    """A shared channel also gets many pairs accepted, but it leaves many others in doubt."""
     accepted, positive = _accepted(ratios), float(np.mean(ratios > 0))
     in_doubt = positive - accepted
-    if positive > ONE_VOICE or (accepted > TWO_VOICES and in_doubt < accepted / 2):
+    if positive > ONE_VOICE or (accepted > TWO_VOICES and in_doubt < accepted / 5):
         raise SpkverError(
             f"the recordings seem to be of only one or two speakers: {positive:.0%} of their pairs "
             "sound like one person. Adapting would remove those voices. Add other speakers or, if "
