@@ -15,7 +15,7 @@ from spkver.cepstral.gmm import Gmm
 from spkver.cepstral.overlap import overlap_probability
 from spkver.parts.supervector_training import SupervectorOptions
 from spkver.plugin.models import Models, stack
-from spkver.scoring.normalise import cohort_statistics, unit
+from spkver.scoring.normalise import unit
 from spkver.storage import Arrays, unnest
 
 CHANNEL_DIRECTIONS = 50
@@ -145,7 +145,7 @@ class Supervectors:
         length, likeness = compensation.shrunk_length(along, state["gains"], 1), 0
         if options.cohort:
             cosines = products(state["cohort"], vector) / length
-            likeness = cohort_statistics(cosines, options.cohort)[0]
+            likeness = np.sort(cosines)[-options.cohort :].mean()
         test = {
             "vector": vector,
             "length": np.array(length),
