@@ -7,6 +7,7 @@ from sklearn.mixture import GaussianMixture
 
 from spkver.cepstral import compensation, likelihood
 from spkver.cepstral import gmm as em
+from spkver.cepstral.aligned import Aligner
 from spkver.cepstral.gmm import Gmm
 from spkver.cepstral.overlap import overlap_probability, train_detector
 from spkver.scoring.normalise import unit
@@ -55,7 +56,7 @@ def test_centred_statistics_are_softened_and_weighted():
     joint[joint < joint.max(axis=1, keepdims=True) - em.SOFT_BEAM] = -np.inf
     posteriors = special.softmax(joint, axis=1) * weights[:, None]
     expected = np.einsum("tc,tcd->cd", posteriors, frames[:, None] - ubm.means)
-    counts, sums = em.centred_statistics(ubm, frames, 0.5, weights)
+    counts, sums, *_ = Aligner(ubm, *ubm.standardiser).statistics(frames, 0.5, weights)
     np.testing.assert_allclose(counts, posteriors.sum(axis=0), rtol=1e-3)
     np.testing.assert_allclose(sums, expected / np.sqrt(ubm.variances), atol=0.02)
 
@@ -117,11 +118,6 @@ def test_the_overlap_detector_learns_a_shift_in_occupancy():
 
 
 def test_sums_of_features_that_the_ubm_does_not_see_follow_scikit_learns_posteriors():
-    from sklearn.mixture import GaussianMixture
-
-    from spkver.cepstral.aligned import Aligner
-    from spkver.cepstral.gmm import Gmm
-
     rng = np.random.default_rng(0)
     seen = rng.standard_normal((2000, 2)) + 12 * rng.integers(3, size=(2000, 1))
     frames = np.float32(np.c_[seen, seen[:, :1] ** 2 + rng.standard_normal((2000, 3))])

@@ -43,7 +43,10 @@ def test_it_finds_the_true_ratio_at_any_prior_and_scale(prior):
 
 def test_scale_and_offset_follow_a_measure_along_a_curve(curved):
     calibration, scores, measure, truth = curved
-    assert np.abs(calibration(scores, measure).llr - truth).mean() < 0.35
+    # The curve is symmetric, so whatever is linear in the measure does no better than this line.
+    line = np.polyval(np.polyfit(scores[:, 0], truth, 1), scores[:, 0])
+    error = np.abs(calibration(scores, measure).llr - truth).mean()
+    assert error < 0.6 * np.abs(line - truth).mean()
 
 
 @given(st.floats(-3, 3))

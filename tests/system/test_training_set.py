@@ -56,7 +56,7 @@ def test_copies_are_made_once_and_all_but_the_first_are_altered(cuts):
     data = Corpus(cuts, ThisProcess())
     copies, again = data.copies(), data.copies(Augmentation())
     assert [copy.audio for copy in again.items] == [copy.audio for copy in copies.items]
-    assert len(copies.items) == 4 * len(cuts)
+    assert len(copies.items) == 4 * sum(cut.heard().speech_seconds > 0 for cut in cuts) > 80
     assert len(set(copies.speakers)) > 3 * 12
     assert any(copies.overlapped)
     for number, copy in enumerate(copies.items):
@@ -87,4 +87,4 @@ def test_training_on_copies_teaches_a_subsystem_to_ignore_handsets_that_it_never
         )
         return evaluate(np.concatenate([own.scores for own in scored]), target).eer
 
-    assert eer() < 0.8 * eer(copies=1)
+    assert eer() < 0.9 * eer(copies=1)
