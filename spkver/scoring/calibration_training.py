@@ -11,6 +11,8 @@ MIN_TRIALS = 5
 UNITS, STEPS, BATCH, PEAK_RATE = 24, 500, 512, 0.03
 PENALTY = 1e-3
 """The ridge on the network's weights, against a loss of about 1. Few targets add to it."""
+ENOUGH_SPEAKERS = 16
+"""With fewer, the measures are trusted less, however many trials are made of those speakers."""
 BLUR = 0.35
 """The deviation of the noise on each measure in training. Without it, the network learns to tell
 the few calibration speakers apart by their measures, and fails on new ones."""
@@ -27,6 +29,7 @@ def train_calibration(
     weights: np.ndarray,
     tolerances: np.ndarray,
     prior: float = 0.5,
+    speakers: int = ENOUGH_SPEAKERS,
 ) -> Calibration | None:
     """Minimise the cross-entropy at the target `prior`. None if there are too few trials.
 
@@ -45,6 +48,7 @@ def train_calibration(
     blank = _untrained(scores, measures, tolerances, rng)
     # With few targets, one that chance has separated from the nontargets must not earn certainty.
     penalty = PENALTY + 0.1 / min(targets, nontargets)
+    penalty += 0.5 * max(1 / speakers - 1 / ENOUGH_SPEAKERS, 0)
     hidden, output = _descend(blank, blank.evidence(scores), blank.gates(measures), prior, penalty)
     bounds = np.array([-np.log(targets + 1), np.log(nontargets + 1)])
     return replace(blank, hidden=hidden, output=output, bounds=bounds)

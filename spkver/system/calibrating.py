@@ -63,7 +63,8 @@ def calibrate(
     names = _measure_names(system, members, lessons, quality)
     parts = [_training_rows(lesson, members, names) for lesson in lessons]
     tables = [np.concatenate(part) for part in zip(*parts, strict=True)]
-    train = partial(_train_without, tables, _tolerances(names, tables[1]), prior)
+    speakers = len(np.unique(lessons[0].model_speaker))
+    train = partial(_train_without, tables, _tolerances(names, tables[1]), prior, speakers)
     whole, *by_fold = map_over(train, [None, *range(FOLDS)])
     if whole is None:
         return Calibrated(fallback, False, fallback.llr(lessons[0].evidence), 0)
@@ -130,9 +131,9 @@ def _training_rows(
 
 
 def _train_without(
-    tables: list[np.ndarray], tolerances: np.ndarray, prior: float, fold: int | None
+    tables: list[np.ndarray], tolerances: np.ndarray, prior: float, speakers: int, fold: int | None
 ) -> Calibration | None:
     """Train on the trials that have none of a fold's speakers on either side."""
     scores, measures, target, weights, folds = tables
     kept = (folds != fold).all(axis=1)
-    return train_calibration(scores, measures, target, weights * kept, tolerances, prior)
+    return train_calibration(scores, measures, target, weights * kept, tolerances, prior, speakers)
