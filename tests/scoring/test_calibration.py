@@ -30,7 +30,7 @@ def curved():
     measure = np.random.default_rng(1).uniform(-1, 1, (60_000, 1))
     scores, target, truth = gaussian_scores(60_000, 2.5 - 1.5 * measure**2)
     scores += 2 * measure**2
-    return train(scores, target, measure, tolerance=0.5), scores, measure, truth
+    return train(scores, target, measure, tolerance=0.5), scores, measure, truth, target
 
 
 @pytest.mark.parametrize("prior", [0.5, 0.05])
@@ -42,7 +42,9 @@ def test_it_finds_the_true_ratio_at_any_prior_and_scale(prior):
 
 
 def test_scale_and_offset_follow_a_measure_along_a_curve(curved):
-    calibration, scores, measure, truth = curved
+    _, scores, measure, truth, target = curved
+    measure = measure.repeat(6, axis=1)  # As when several subsystems measure the same thing.
+    calibration = train(scores, target, measure)
     # The curve is symmetric, so whatever is linear in the measure does no better than this line.
     line = np.polyval(np.polyfit(scores[:, 0], truth, 1), scores[:, 0])
     error = np.abs(calibration(scores, measure).llr - truth).mean()
@@ -88,7 +90,7 @@ def test_few_trials_earn_no_certainty_and_fewer_train_nothing():
 
 
 def test_a_correction_scales_and_shifts_the_ratio(curved):
-    calibration, scores, measure, _ = curved
+    calibration, scores, measure, *_ = curved
     free = replace(calibration, bounds=np.array([-np.inf, np.inf]), floors=np.array([-9]))
     corrected = free.corrected(0.7, -1)(scores, measure).llr
     np.testing.assert_allclose(corrected, 0.7 * free(scores, measure).llr - 1, atol=1e-9)
