@@ -28,8 +28,10 @@ def imports(folder):
 
 
 @pytest.mark.parametrize("layer", ["spkver", "plugins", "recipes"])
-def test_no_layer_imports_the_plugins_or_the_recipes(layer):
-    assert not [found for found in imports(layer) if found[1].startswith("spkver_")]
+def test_no_layer_imports_the_plugins_and_only_recipes_import_recipes(layer):
+    """One recipe may build on another, as `general` does on `librispeech`'s download."""
+    forbidden = "spkver_plugins" if layer == "recipes" else "spkver_"
+    assert not [found for found in imports(layer) if found[1].startswith(forbidden)]
 
 
 def test_the_public_api_is_what_the_manual_shows():

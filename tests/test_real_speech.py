@@ -10,8 +10,9 @@ CONDITIONS = ("matched", "mismatched", "overlapped")
 @pytest.fixture
 def results(cli, corpora, tmp_path):
     def run(system):
-        cli("run", "kaldi", "--corpus", corpora / "phone", "--exp", tmp_path, "--system", system)
-        return json.loads((tmp_path / "report/metrics.json").read_text())["eval"]
+        exp = tmp_path / "exp"
+        cli("run", "kaldi", "--corpus", corpora / "phone", "--exp", exp, "--system", system)
+        return json.loads((exp / "report/metrics.json").read_text())["eval"]
 
     return run
 

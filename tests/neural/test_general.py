@@ -7,6 +7,7 @@ from functools import partial
 from http.server import SimpleHTTPRequestHandler
 from types import SimpleNamespace
 
+import distributed
 import numpy as np
 import pytest
 from hypothesis import assume, given
@@ -80,11 +81,21 @@ def test_it_lists_what_it_downloads(corpus, serve, tmp_path, monkeypatch):
             assert not test.startswith(f"{model}-")
 
 
-def test_it_makes_a_system_that_compares_two_recordings(corpus, write_network, cli, tmp_path):
+@pytest.fixture
+def scheduler():
+    """The address of a Dask cluster on loopback."""
+    loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with distributed.LocalCluster(n_workers=1, threads_per_worker=1, **loopback) as cluster:
+        yield cluster.scheduler_address
+
+
+def test_on_dask_it_makes_a_system_that_compares_two_recordings(
+    corpus, write_network, scheduler, cli, tmp_path
+):
     network = write_network(framework="3d-speaker")
     settings = ["subsystems=onnx", f"onnx.model={network}", "onnx.train_hours=0.05"]
     sets = [f"--set={setting}" for setting in [*settings, "fusion.hours=0.05"]]
-    cli("run", "general", "--corpus", corpus, "--jobs", 1, *sets, cwd=tmp_path)
+    cli("run", "general", "--corpus", corpus, "--cluster", scheduler, *sets, cwd=tmp_path)
     first, second, *_ = sorted(corpus.glob("dev-clean/10/*/*.flac"))
     cli("enroll", first, "--exp", "exp/general", "--out", "a.voice", cwd=tmp_path)
     result = cli("verify", "a.voice", second, "--exp", "exp/general", "--json", cwd=tmp_path)
