@@ -55,7 +55,7 @@ class GmmUbm(Subsystem):
         )
         seed = frames.seed(options.components)
         ubm = frames.train(seed, options.sample_passes, options.sample_frames)
-        self.state = frames.train(ubm, options.full_passes).arrays()
+        self.state = frames.train(ubm, options.full_passes, earlier=options.sample_passes).arrays()
 
     def load(self, state: Arrays) -> None:
         from spkver.cepstral.gmm import Gmm

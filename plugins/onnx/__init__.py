@@ -106,15 +106,12 @@ class Onnx(Embedding):
         return self._network()(audio)
 
     def represent(self, recording: Recording) -> Arrays | None:
-        from .separation import voices_apart
-
-        test = super().represent(recording)
-        if test is None or self.tracker is None or self.is_format1:
-            return test
-        voices = voices_apart(self.shortened(recording.audio(self.rate)), self.rate, self.tracker)
-        for prefix, voice in zip(APART, voices, strict=False):
-            if (pieces := self.hear(voice, recording.bandwidth)) is not None:
-                test |= nest(prefix, self.summarise(pieces, recording.bandwidth))
+        """Overlapping talkers are heard apart, and their mean stands for the whole recording."""
+        if not (talkers := self._hear_apart(recording)):
+            return super().represent(recording)
+        test = self.summarise(np.vstack(talkers), recording.bandwidth)
+        for prefix, pieces in zip(APART, talkers, strict=False):
+            test |= nest(prefix, self.summarise(pieces, recording.bandwidth))
         return test
 
     def score(self, models: Sequence[Arrays], test: Arrays) -> np.ndarray:
@@ -124,6 +121,15 @@ class Onnx(Embedding):
 
     def quality(self, test: Arrays) -> dict[str, float]:
         return {"separated": float(bool(_apart(test)))}
+
+    def _hear_apart(self, recording: Recording) -> list[np.ndarray]:
+        from .separation import voices_apart
+
+        if self.tracker is None or self.is_format1:
+            return []
+        voices = voices_apart(self.shortened(recording.audio(self.rate)), self.rate, self.tracker)
+        heard = (self.hear(voice, recording.bandwidth) for voice in voices)
+        return [pieces for pieces in heard if pieces is not None]
 
     def _with_toolkit(self, metadata: dict[str, str]) -> dict[str, str]:
         named, chosen = metadata.get("framework"), self.options.toolkit

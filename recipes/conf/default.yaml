@@ -14,6 +14,8 @@ harmonics:
   deltas: 1
   delta_reach: 3
   vad: 0.03
+  components: 128
+  rank: 150
 # The whole band, with the voice's mean spectrum. It abstains where audio is in the telephone band.
 fullband:
   plugin: supervector

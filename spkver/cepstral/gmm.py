@@ -60,10 +60,10 @@ class Posteriors(NamedTuple):
 
 
 @njit(cache=True, fastmath=True)
-def expand(frames: np.ndarray) -> np.ndarray:
-    """(frames, 2 * dimensions + 1): `[x, x^2, 1]`."""
+def expand(frames: np.ndarray, width: int = 0) -> np.ndarray:
+    """(frames, 2 * dimensions + 1): `[x, x^2, 1]`, and then zeros up to any greater `width`."""
     count, size = frames.shape
-    expanded = np.empty((count, 2 * size + 1), np.float32)
+    expanded = np.empty((count, max(2 * size + 1, width)), np.float32)
     for t in range(count):
         x, squares = frames[t], expanded[t, size:]
         for i in range(size):
@@ -71,6 +71,7 @@ def expand(frames: np.ndarray) -> np.ndarray:
         for i in range(size):
             squares[i] = x[i] * x[i]
         squares[size] = 1
+        squares[size + 1 :] = 0
     return expanded
 
 

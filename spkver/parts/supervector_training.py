@@ -88,13 +88,18 @@ def train_supervectors(
 def _describe(
     options: SupervectorOptions, extract: Extract, aligner: "Aligner", piece: Recording
 ) -> Arrays | None:
-    from spkver.cepstral.compensation import supervectors
+    from spkver.cepstral.compensation import FULL_SCALE, quantise, supervectors
 
     if not len(frames := extract(piece)):
         return None
     counts, sums, *_ = aligner.statistics(frames, options.sharpness)
     vector = supervectors(counts, sums, aligner.ubm.weights, options.relevance)
-    return {"counts": counts, "vector": vector}
+    peak = np.abs(vector).max() + np.float32(1e-20)
+    return {
+        "counts": counts,
+        "vector": quantise(vector / peak),
+        "step": np.array(peak / FULL_SCALE),
+    }
 
 
 def _gather(records: list[Stored], aligner: "Aligner") -> tuple[np.ndarray, np.ndarray, list[int]]:
@@ -103,7 +108,7 @@ def _gather(records: list[Stored], aligner: "Aligner") -> tuple[np.ndarray, np.n
     counts, kept = [], list[int]()
     for place, record in enumerate(records):
         if arrays := record.load():
-            vectors[len(kept)] = arrays["vector"]
+            np.multiply(arrays["vector"], arrays["step"], out=vectors[len(kept)])
             counts.append(arrays["counts"])
             kept.append(place)
     return vectors[: len(kept)], np.array(counts), kept

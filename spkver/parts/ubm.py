@@ -5,10 +5,12 @@ import uuid
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import lru_cache, partial
+from itertools import zip_longest
 
 import numpy as np
 
 from spkver.cepstral.gmm import Gmm, seed_gmm, statistics, train_em
+from spkver.cepstral.shortlists import listed_statistics, shortlist
 from spkver.errors import SpkverError
 from spkver.plugin import Arrays
 from spkver.plugin.recording import Recording
@@ -20,6 +22,7 @@ MAX_PART_FRAMES = 250_000
 MAX_HELD_FRAMES = 40_000
 """A worker keeps a part with no more frames in memory, for the next pass."""
 MIN_FRAMES_EACH = 50
+FEWEST_LISTED_PASSES = 2
 log = logging.getLogger(__name__)
 
 
@@ -31,6 +34,10 @@ class _Part:
     records: list[Stored] = field(compare=False)
     share: float = field(compare=False)
     columns: slice = field(compare=False)
+    hold: bool = field(compare=False)
+
+    def frames(self) -> np.ndarray:
+        return _held(self) if self.hold else self.load()
 
     def load(self) -> np.ndarray:
         return np.ascontiguousarray(_gather(self.records, self.share)[:, self.columns])
@@ -50,18 +57,27 @@ class StoredFrames:
         self.parts = [self.records[start::count] for start in range(count)]
         self.frames = sum(data.map(_count, self.parts))
 
-    def train(self, gmm: Gmm, iterations: int, frames: int | None = None) -> Gmm:
-        """EM on about `frames` frames, or on all."""
+    def train(self, gmm: Gmm, passes: int, frames: int | None = None, earlier: int = 0) -> Gmm:
+        """EM on about `frames` frames, or on all, for a mixture that has had `earlier` passes.
+
+        The more passes it has had, the less it moves. So the components near each frame are
+        listed once for as many further passes.
+        """
         share = 1 if frames is None else min(1, frames / self.frames)
-        parts = [_Part(uuid.uuid4(), records, share, self.columns) for records in self.parts]
-        hold = iterations > 1 and share * self.frames / len(parts) <= MAX_HELD_FRAMES
-
-        def expect(gmm: Gmm) -> np.ndarray:
-            return sum(self.data.map(partial(_statistics, gmm, hold), parts), np.zeros(1))
-
-        trained = train_em(gmm, expect, iterations)
+        hold = passes > 1 and share * self.frames / len(self.parts) <= MAX_HELD_FRAMES
+        parts = [_Part(uuid.uuid4(), records, share, self.columns, hold) for records in self.parts]
+        done = 0
+        while done < passes:
+            count = min(max(earlier + done, 1), passes - done)
+            worth_listing = count >= FEWEST_LISTED_PASSES
+            lists = self.data.keep(partial(_shortlist, gmm), parts) if worth_listing else []
+            gmm = train_em(gmm, partial(self._expect, list(zip_longest(parts, lists))), count)
+            done += count
         _held.cache_clear()
-        return trained
+        return gmm
+
+    def _expect(self, jobs: list[tuple[_Part, Stored | None]], gmm: Gmm) -> np.ndarray:
+        return sum(self.data.map(partial(_statistics, gmm), jobs), np.zeros(1))
 
     def seed(self, components: int) -> Gmm:
         """A mixture to start EM from, with fewer components if the frames cannot support them."""
@@ -98,5 +114,12 @@ def _held(part: _Part) -> np.ndarray:
     return part.load()
 
 
-def _statistics(gmm: Gmm, hold: bool, part: _Part) -> np.ndarray:
-    return statistics(gmm, _held(part) if hold else part.load())
+def _shortlist(gmm: Gmm, part: _Part) -> Arrays:
+    return shortlist(gmm, part.frames())
+
+
+def _statistics(gmm: Gmm, job: tuple[_Part, Stored | None]) -> np.ndarray:
+    part, stored = job
+    if listed := stored and stored.load():
+        return listed_statistics(gmm, part.frames(), listed)
+    return statistics(gmm, part.frames())

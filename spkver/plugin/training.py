@@ -74,3 +74,7 @@ class TrainingSet(ABC):
     @abstractmethod
     def map(self, function: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
         """`function` of each item, in order: for EM statistics, say."""
+
+    @abstractmethod
+    def keep(self, function: Callable[[Item], Arrays], items: Sequence[Item]) -> list[Stored]:
+        """Like `map`, for large results. They are kept on disk until training ends."""

@@ -1,5 +1,6 @@
 """The `TrainingSet` that plugins are given, on any workers."""
 
+import math
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -100,6 +101,11 @@ class Corpus(TrainingSet):
 
     def map(self, function: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
         return self.workers.map(partial(_apply, self.plugin, function), items)
+
+    def keep(self, function: Callable[[Item], Arrays], items: Sequence[Item]) -> list[Stored]:
+        named = {str(number): item for number, item in enumerate(items)}
+        apart = [math.inf] * len(items)  # So that each is a job of its own.
+        return self.workers.keep(partial(_apply, self.plugin, function), named, apart)
 
 
 def train(subsystem: Subsystem, corpus: Corpus) -> Arrays:
