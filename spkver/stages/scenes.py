@@ -44,8 +44,9 @@ def _write_audio(folder: Path, scene: Scene) -> list[tuple[str, Utterance]]:
     written = []
     for take, audio, rate in render_scene(scene):
         name = Path("audio", f"{take.name}.wav")
-        with atomic(folder / name) as file:
-            soundfile.write(file, audio, rate, "PCM_16")
+        # Given a path, soundfile would wait for the disk each time that it closes a file.
+        with atomic(folder / name) as file, file.open("wb") as stream:
+            soundfile.write(stream, audio, rate, "PCM_16")
         utterance = Utterance(take.name, take.name, Source(".." / name), len(audio) / rate)
         written.append(("enroll" if take.is_model else "test", utterance))
     return written

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy import special, stats
 from sklearn.mixture import GaussianMixture
 
-from spkver.cepstral import compensation, likelihood
+from spkver.cepstral import compensation, likelihood, shortlists
 from spkver.cepstral import gmm as em
 from spkver.cepstral.aligned import Aligner
 from spkver.cepstral.gmm import Gmm
@@ -37,6 +37,14 @@ def test_em_follows_scikit_learn(beam, tolerance):
     np.testing.assert_allclose(ours.weights, theirs.weights_, atol=tolerance)
     np.testing.assert_allclose(ours.means, theirs.means_, atol=tolerance)
     np.testing.assert_allclose(ours.variances, theirs.covariances_, atol=tolerance)
+
+
+@given(st.integers(0, 1000), st.integers(0, 9000), st.integers(1, 40))
+def test_a_shortlist_gives_the_full_statistics_even_after_a_small_move(seed, count, size):
+    gmm, frames = example(seed, components=20, size=size, frames=count)
+    moved = Gmm(gmm.weights, gmm.means + 0.01, gmm.variances)
+    listed = shortlists.listed_statistics(moved, frames, shortlists.shortlist(gmm, frames))
+    np.testing.assert_allclose(listed, em.statistics(moved, frames), rtol=2e-3, atol=0.05)
 
 
 def test_map_is_reynolds_interpolation():
