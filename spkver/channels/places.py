@@ -54,6 +54,8 @@ TRAITS: tuple[Trait, ...] = (
     *(_room, _room, _echo, _noise, _buzz, _music),
     *(_denoiser, _denoiser, _codec, _coarse_codec),
 )
+CLEAR_LINES = 0.5
+"""The share of telephone calls that have no fault but their narrow band and a faint hiss."""
 
 
 @dataclass(frozen=True)
@@ -66,6 +68,10 @@ class Place:
     @classmethod
     def draw(cls, rate: int, rng: np.random.Generator, telephone: bool = False) -> Self:
         """A random channel, or a plain one with a marked trait. Some have a further trait."""
+        if telephone and rng.random() < CLEAR_LINES:
+            colour = responses.colouring(rate, rng.uniform(1, 4), rng)
+            band = responses.telephone_band(rate, rng)
+            return cls(Channel(rate, gains=colour * band, hiss_db=35))
         plain = not telephone and rng.random() < 0.7
         channel = Channel(rate) if plain else Channel.draw(rate, rng, telephone)
         for _ in range((rng.random() < 0.3) + plain):

@@ -8,7 +8,7 @@ from spkver.scoring.calibration import Calibration
 
 MIN_TRIALS = 5
 """The fewest targets, and nontargets, that a calibration is trained on."""
-UNITS, STEPS, BATCH, PEAK_RATE = 24, 500, 512, 0.03
+UNITS, STEPS, BATCH, PEAK_RATE = 24, 1000, 512, 0.03
 PENALTY = 1e-3
 """The ridge on the network's weights, against a loss of about 1. Few targets add to it."""
 ENOUGH_SPEAKERS = 16

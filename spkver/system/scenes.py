@@ -27,7 +27,7 @@ MOST_REUSE = 2
 
 Sharing = Literal["shared", "apart", "none"]
 SHARING: tuple[Sharing, ...] = ("shared", "apart", "shared", "none", "shared", "apart")
-TELEPHONE_SHARES = {"shared": (0, 0, 0, 0, 1), "apart": (0, 0.5, 1), "none": (0,)}
+TELEPHONE_SHARES = {"shared": (0, 0, 0, 0, 1), "apart": (0, 0.5, 1, 1), "none": (0,)}
 """A scene draws one of these as the chance that each of its recordings is a telephone call."""
 
 
