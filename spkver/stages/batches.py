@@ -33,18 +33,19 @@ def plan_batches(
     seconds: Callable[[Any], float],
     limit: float,
 ) -> tuple[list[list[Test]], np.ndarray]:
-    """Batches of about `limit` seconds of work, and the row in `trials` of each of their trials."""
+    """Batches of about `limit` seconds of work, and the row in `trials` of each of their trials.
+
+    Tests that meet the same models are put together, so that those are prepared only once.
+    """
     model, test = numbered(trials["model"], models), numbered(trials["test"], tests)
-    rows = np.argsort(test, kind="stable")
     ends = np.cumsum(np.bincount(test, minlength=len(tests)))
-    wanted = np.split(model[rows], ends[:-1])
-    tried = {
-        name: Test(name, item, numbers)
-        for (name, item), numbers in zip(tests.items(), wanted, strict=False)
-        if len(numbers)
-    }
-    sizes = [seconds(test.item) + TRIAL_SECONDS * len(test.models) for test in tried.values()]
-    return [list(group.values()) for group in in_groups(tried, sizes, limit)], rows
+    rows_of = dict(zip(tests, np.split(np.argsort(test, kind="stable"), ends[:-1]), strict=False))
+    tried = [Test(name, tests[name], model[rows]) for name, rows in rows_of.items() if len(rows)]
+    tried.sort(key=lambda each: each.models.tobytes())
+    sizes = [seconds(each.item) + TRIAL_SECONDS * len(each.models) for each in tried]
+    groups = in_groups({each.name: each for each in tried}, sizes, limit)
+    rows = np.concatenate([np.zeros(0, int), *(rows_of[each.name] for each in tried)])
+    return [list(group.values()) for group in groups], rows
 
 
 def numbered(column: "pl.Series", ids: Iterable[str]) -> np.ndarray:
