@@ -2,7 +2,10 @@
 
 import json
 
+import numpy as np
 import pytest
+
+from spkver import Verifier
 
 CONDITIONS = ("matched", "mismatched", "overlapped")
 
@@ -34,3 +37,20 @@ def test_the_default_system_beats_the_best_peer_and_is_calibrated(results):
     assert within(default, "fused", 4.0, 9.2, 19.1)
     assert within(default, "pitch", 17, 17)
     assert default["all"]["fused"]["cllr"] - default["all"]["fused"]["min_cllr"] <= 0.06
+
+
+def test_a_system_of_synthetic_voices_does_not_accept_real_impostors(cli, corpora, tmp_path):
+    """Telephone speech has the demo's own bandwidth, so only the voices give it away."""
+    cli("run", "demo", "--exp", tmp_path / "exp")
+    verifier, dev = Verifier(tmp_path / "exp"), corpora / "phone/dev"
+    trials = map(str.split, (dev / "trials").read_text().splitlines())
+    impostors = {(model, test) for model, test, label in trials if label == "nontarget"}
+    models = {file.stem: verifier.enroll(file) for file in sorted(dev.glob("enroll/audio/*"))[:12]}
+    accepted = [
+        verifier.verify(voiceprint, file).accept
+        for file in sorted(dev.glob("test/audio/*"))[:40]
+        for model, voiceprint in models.items()
+        if (model, file.stem) in impostors
+    ]
+    assert len(accepted) > 150
+    assert np.mean(accepted) <= 0.01

@@ -15,6 +15,9 @@ KNEE = 0.75
 SHARED_DISCOUNT = 4.0
 """The most nats that are taken off when both sides are unfamiliar. Whatever they have in common
 has then not been compensated for, and makes any two speakers seem alike."""
+ATYPICAL = 0.05
+"""The share of known trials that lie below the floor of each measure of typicality. A few noisy
+ones fit very badly, so a smaller share lets even another kind of voice pass as familiar."""
 
 
 class Ratios(NamedTuple):
@@ -125,7 +128,8 @@ class Calibration:
     def familiar_with(self, measures: np.ndarray) -> Self:
         """One to which nearly all of these trials are familiar."""
         known = np.where(np.isnan(measures), self.floors, measures)
-        return replace(self, floors=np.minimum(self.floors, np.quantile(known, 0.05, axis=0)))
+        floors = np.quantile(known, ATYPICAL, axis=0)
+        return replace(self, floors=np.minimum(self.floors, floors))
 
     def corrected(self, scale: float, shift: float) -> Self:
         """One whose ratios, before their bounds, are `scale` times these, plus `shift`."""

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from spkver.scoring.calibration import Calibration
+from spkver.scoring.calibration import ATYPICAL, Calibration
 
 MIN_TRIALS = 5
 """The fewest targets, and nontargets, that a calibration is trained on."""
@@ -70,8 +70,8 @@ def _untrained(
         present = (column[~np.isnan(column)] for column in columns[:: 1 + len(columns) // 10_000].T)
         return [values if len(values) else np.zeros(1) for values in present]
 
-    ranges = [np.quantile(values, [RARE, 1 - RARE]) for values in known(measures)]
-    lows, highs = np.reshape(ranges, (-1, 2)).T
+    quantiles = [np.quantile(values, [RARE, ATYPICAL, 1 - RARE]) for values in known(measures)]
+    lows, floors, highs = np.reshape(quantiles, (-1, 3)).T
     units = UNITS if len(lows) else 0
     output = np.zeros((1 + len(lows) + units, 1 + scores.shape[1]))
     output[0, 1:] = np.log(np.expm1(2 / scores.shape[1]))
@@ -84,7 +84,7 @@ def _untrained(
         output=output,
         positive=np.array(True),
         bounds=np.array([-np.inf, np.inf]),
-        floors=lows,
+        floors=floors,
         tolerances=tolerances,
     )
 

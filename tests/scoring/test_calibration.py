@@ -60,7 +60,7 @@ def test_the_ratio_rises_with_the_score_and_stays_within_its_bounds(curved, meas
 
 
 def test_unfamiliar_audio_shrinks_the_ratio_towards_zero(curved):
-    ratios = curved[0](np.full((4, 1), 5.0), np.array([[-0.95], [-1.5], [-3], [-20]]))
+    ratios = curved[0](np.full((4, 1), 5.0), np.array([[-0.85], [-1.5], [-3], [-20]]))
     assert ratios.familiarity[0] == 1
     assert (np.diff(ratios.llr) < 0).all()
     assert ratios.llr[0] > 2

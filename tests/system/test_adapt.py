@@ -163,6 +163,7 @@ def test_the_manuals_examples_run(exp, calls, voiceprints, command, tmp_path, mo
     shutil.copytree(calls, "calls")
     shutil.copy(calls / "s0/0.wav", "call.wav")
     voiceprints["s20"].save("alice.voice")
+    shutil.copy(calls / "s0/1.wav", "alice.wav")
     page = (ROOT / "docs/adapting.md").read_text(encoding="utf-8")
     for language, code in re.findall(r"```(sh|python)\n(.*?)```", page, re.DOTALL):
         if language == "python":
