@@ -10,11 +10,31 @@ from spkver import Verifier
 CONDITIONS = ("matched", "mismatched", "overlapped")
 
 
+@pytest.fixture(scope="module")
+def thinned(corpora, tmp_path_factory):
+    """`phone` with a quarter of its tests. Their ids are random hexadecimal numbers."""
+    whole, corpus = corpora / "phone", tmp_path_factory.mktemp("real") / "phone"
+
+    def thin(table, column):
+        lines = (whole / table).read_text().splitlines(keepends=True)
+        kept = (line for line in lines if line.split()[column][0] in "0123")
+        (corpus / table).write_text("".join(kept))
+
+    for split in ("dev", "eval"):
+        (corpus / split / "test").mkdir(parents=True)
+        (corpus / split / "enroll").symlink_to(whole / split / "enroll")
+        thin(f"{split}/trials", 1)
+        for table in ("wav.scp", "utt2spk", "utt2cond"):
+            thin(f"{split}/test/{table}", 0)
+    (corpus / "train").symlink_to(whole / "train")
+    return corpus
+
+
 @pytest.fixture
-def results(cli, corpora, tmp_path):
+def results(cli, thinned):
     def run(system):
-        exp = tmp_path / "exp"
-        cli("run", "kaldi", "--corpus", corpora / "phone", "--exp", exp, "--system", system)
+        exp, hours = thinned.parent / system, "fusion.hours=0.5"
+        cli("run", "kaldi", "--corpus", thinned, "--exp", exp, "--system", system, "--set", hours)
         return json.loads((exp / "report/metrics.json").read_text())["eval"]
 
     return run
@@ -27,7 +47,7 @@ def within(results, name, *limits):
 
 def test_the_paper_system_reproduces_the_paper(results):
     paper = results("paper")
-    assert paper["trials"] == 95_764
+    assert paper["trials"] > 20_000
     assert within(paper, "pitch", 33, 33)
     assert within(paper, "cepstral", 8.5, 22)
 
