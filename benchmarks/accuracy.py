@@ -7,12 +7,13 @@ The peer is CAM++ with a plain cosine, calibrated linearly on `field/dev`.
 
 import json
 from collections.abc import Iterator
+from itertools import product
 from pathlib import Path
 from statistics import mean
 
 import polars as pl
 from bench import Bench, run_steps
-from measuring import SPKVER, corpora, print_table
+from measuring import JOBS, SPKVER, corpora, print_table, read_rows, write_rows
 from referee import eer_with_interval, judge, judge_by, percent, read_scored
 
 from spkver.evaluation.measure import Results
@@ -117,6 +118,43 @@ def demo(bench: Bench) -> None:
     print_table(headings, [[*calibration(trials), *decisions]])
 
 
+def write_condition(split: Path, condition: str, out: Path) -> Path:
+    """The tables of a split, for the trials of one condition."""
+    conditions = dict(read_rows(split / "test/utt2cond"))
+    trials = [row for row in read_rows(split / "trials") if conditions[row[1]] == condition]
+    write_rows(out / "trials", trials)
+    for column, side in enumerate(("enroll", "test")):
+        used = {row[column] for row in trials}
+        for table in (file for file in (split / side).iterdir() if file.is_file()):
+            rows = read_rows(table, fields=2)
+            write_rows(out / side / table.name, (row for row in rows if row[0] in used))
+    return out
+
+
+def adapt(bench: Bench) -> None:
+    """Trained on `phone`, adapted to `codec` of `field/dev`, and scoring that of `field/eval`."""
+    dev, evaluation = (
+        write_condition(corpora() / "field" / split, "codec", bench.work / "codec" / split)
+        for split in ("dev", "eval")
+    )
+    ways = {"none": None, "unlabelled": ["--unlabelled"], "labelled": []}
+
+    def rows() -> Iterator[list[object]]:
+        for system, (way, flags) in product(bench.systems, ways.items()):
+            name, seconds = f"codec-{system}-{way}", None
+            exp, scores = bench.experiment("phone", system).path, bench.work / f"scores/{name}.txt"
+            if flags is not None:
+                out = bench.work / f"{name}.spkver"
+                command = "adapt", dev, "--exp", exp, "--out", out, "--force", "--jobs", JOBS
+                exp, seconds = out, bench.once(name, out, *SPKVER, *command, *flags).run.seconds
+            command = "score", evaluation, "--exp", exp, "--out", scores, "--jobs", JOBS
+            bench.once(f"{name}-scores", scores, *SPKVER, *command)
+            results = judge(read_scored(scores, evaluation))
+            yield [f"`{system}`", way, eer_with_interval(results), results["cllr"], seconds]
+
+    print_table(["system", "adaptation", "EER %", "Cllr", "seconds to adapt"], rows())
+
+
 def subsystems(bench: Bench) -> None:
     """The EER in % of each subsystem alone, and of each fusion."""
     for corpus in CONDITIONS:
@@ -152,4 +190,4 @@ def _addition_rows(groups: dict[str, Results]) -> Iterator[list[object]]:
 
 
 if __name__ == "__main__":
-    run_steps(__doc__, [phone, field, cross, demo, subsystems, additions])
+    run_steps(__doc__, [phone, field, cross, demo, adapt, subsystems, additions])

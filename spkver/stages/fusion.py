@@ -22,7 +22,7 @@ from spkver.system.steps import Scored
 if TYPE_CHECKING:
     import polars as pl
 
-    from spkver.system.calibrating import Calibrated, Lesson
+    from spkver.system.calibrating import Calibrated
     from spkver.system.fusion import Evidence, Fusion
 
 METHODS = {
@@ -90,31 +90,17 @@ def _calibration_path(name: str) -> str:
 def _fuse(
     exp: Experiment, name: str, prior: float, quality: bool, external: ExternalScores, out: Path
 ) -> list[Path]:
-    from spkver.data.trials import read_trials, write_scores
-    from spkver.system.calibrating import calibrate
+    from spkver.data.trials import write_scores
 
     members, teacher = exp.system.fusions[name], exp.teaching_split()
-    trials = {split: read_trials(exp.path / "data" / split / "trials") for split in exp.splits()}
-    described = {s: load_arrays(exp.path / description_path(s)) for s in exp.all_splits()}
-    evidence = {}
-    for split in filter(described.get, described):
-        scored = {member: read_raw(exp.path, member, split) for member in members}
-        if split != CALIBRATION:
-            key = exp.path / "data" / split / "trials"
-            for other, files in external.items():
-                scored[other] = _outside_scores(files[split], trials[split], key)
-        evidence[split] = _evidence(scored, described[split])
-    lessons = [_lesson(evidence[s], described[s]) for s in (teacher, CALIBRATION) if s in evidence]
-
-    def calibrated(names: Sequence[str], lessons: Sequence[Lesson]) -> Calibrated:
-        return calibrate(exp.system, names, lessons, prior, quality, exp.executor.map)
-
-    own = result = calibrated(members, lessons)
-    if external:  # Other systems have not scored the calibration trials, and cannot be exported.
-        result = calibrated([*members, *external], lessons[:1])
-    for split, table in trials.items():
-        ratios = result.held_out if split == teacher else result.fusion.llr(evidence[split])
-        write_scores(out / "scores" / split / f"{name}.txt", table.with_columns(score=ratios))
+    own, result = _calibrate(exp, members, prior, quality, external)
+    for split in exp.splits():  # One at a time, as the evidence on a long list is large.
+        if split == teacher:
+            ratios = result.held_out
+        else:
+            ratios = result.fusion.llr(_read_evidence(exp, split, members, external))
+        scores = _read_trials(exp, split).with_columns(score=ratios)
+        write_scores(out / "scores" / split / f"{name}.txt", scores)
     summary = {
         "method": _method(result, teacher),
         "weights": _typical_weights(result.fusion),
@@ -125,9 +111,45 @@ def _fuse(
     return [file for files in external.values() for file in files.values()]
 
 
-def _outside_scores(file: Path, trials: pl.DataFrame, key: Path) -> Scored:
+def _calibrate(
+    exp: Experiment, members: Sequence[str], prior: float, quality: bool, external: ExternalScores
+) -> tuple[Calibrated, Calibrated]:
+    """The calibration of the experiment's own subsystems, and that of all the scores."""
+    from spkver.system.calibrating import Lesson, calibrate
+
+    lessons = []
+    for split in filter(None, (exp.teaching_split(), CALIBRATION)):
+        if described := load_arrays(exp.path / description_path(split)):
+            labels = (described[name] for name in ("target", "model_speaker", "test_speaker"))
+            lessons.append(Lesson(_read_evidence(exp, split, members, external), *labels))
+    own = calibrate(exp.system, members, lessons, prior, quality, exp.executor.map)
+    if not external:
+        return own, own
+    # Other systems have not scored the calibration trials, and cannot be exported.
+    names = [*members, *external]
+    return own, calibrate(exp.system, names, lessons[:1], prior, quality, exp.executor.map)
+
+
+def _read_trials(exp: Experiment, split: str) -> pl.DataFrame:
+    from spkver.data.trials import read_trials
+
+    return read_trials(exp.path / "data" / split / "trials")
+
+
+def _read_evidence(
+    exp: Experiment, split: str, members: Sequence[str], external: ExternalScores
+) -> Evidence:
+    scored = {member: read_raw(exp.path, member, split) for member in members}
+    if split != CALIBRATION:
+        for other, files in external.items():
+            scored[other] = _outside_scores(exp, split, files[split])
+    return _evidence(scored, load_arrays(exp.path / description_path(split)))
+
+
+def _outside_scores(exp: Experiment, split: str, file: Path) -> Scored:
     from spkver.data.trials import join_scores, read_scores
 
+    trials, key = _read_trials(exp, split), exp.path / "data" / split / "trials"
     scores = join_scores(read_scores(file), trials, file, key, allow_extra=True)["score"]
     return Scored(np.where(scores.is_finite(), scores, np.nan), {})
 
@@ -148,13 +170,6 @@ def _evidence(scored: Mapping[str, Scored], described: Arrays) -> Evidence:
         blocks.append(Evidence.of(some, models, tests).measures)
     measures = {key: np.concatenate([block[key] for block in blocks]) for key in blocks[0]}
     return Evidence({name: own.scores for name, own in scored.items()}, measures)
-
-
-def _lesson(evidence: Evidence, described: Arrays) -> Lesson:
-    from spkver.system.calibrating import Lesson
-
-    labels = (described[name] for name in ("target", "model_speaker", "test_speaker"))
-    return Lesson(evidence, *labels)
 
 
 def _method(result: Calibrated, teacher: str) -> str:
