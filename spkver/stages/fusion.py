@@ -157,19 +157,16 @@ def _outside_scores(exp: Experiment, split: str, file: Path) -> Scored:
 def _evidence(scored: Mapping[str, Scored], described: Arrays) -> Evidence:
     """The sides' measures are worked out in blocks, as a side for every trial would be large."""
     from spkver.system.fusion import Evidence
+    from spkver.system.sides import side_measures
 
     blocks = []
     for start in range(0, len(described["model"]), TRIALS_AT_ONCE):
         rows = slice(start, start + TRIALS_AT_ONCE)
-        some = {
-            name: Scored(scores[rows], {key: values[rows] for key, values in measures.items()})
-            for name, (scores, measures) in scored.items()
-        }
         models = described["model_sides"][described["model"][rows]]
         tests = described["test_sides"][described["test"][rows]]
-        blocks.append(Evidence.of(some, models, tests).measures)
-    measures = {key: np.concatenate([block[key] for block in blocks]) for key in blocks[0]}
-    return Evidence({name: own.scores for name, own in scored.items()}, measures)
+        blocks.append(side_measures(models, tests))
+    sides = {key: np.concatenate([block[key] for block in blocks]) for key in blocks[0]}
+    return Evidence.of(scored, sides)
 
 
 def _method(result: Calibrated, teacher: str) -> str:

@@ -8,7 +8,6 @@ import numpy as np
 
 from spkver.scoring.calibration import Calibration, Ratios
 from spkver.storage import Arrays
-from spkver.system.sides import side_measures
 from spkver.system.steps import Scored
 
 ABSTAINED = "abstained"
@@ -24,11 +23,9 @@ class Evidence:
     measures: Arrays
 
     @classmethod
-    def of(
-        cls, scored: Mapping[str, Scored], model_sides: np.ndarray, test_sides: np.ndarray
-    ) -> Self:
-        """The sides are each trial's, as `describe_side` gives them: (trials, size)."""
-        measures = side_measures(model_sides, test_sides)
+    def of(cls, scored: Mapping[str, Scored], sides: Arrays) -> Self:
+        """`sides` are the trials' `side_measures`."""
+        measures = dict(sides)
         for name, (scores, own) in scored.items():
             measures |= {f"{name}/{key}": values for key, values in own.items()}
             measures[f"{name}/{ABSTAINED}"] = np.isnan(scores)

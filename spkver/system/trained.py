@@ -17,7 +17,7 @@ from spkver.system.configured import System
 from spkver.system.exported import ExportedSystem, outside_sources
 from spkver.system.fusion import Evidence, Fusion
 from spkver.system.hearing import Heard
-from spkver.system.sides import describe_side
+from spkver.system.sides import describe_side, side_measures
 from spkver.system.voiceprint import Voiceprint
 
 Tests = dict[str, Arrays | None]
@@ -127,7 +127,8 @@ class TrainedSystem:
             name: steps.score(subsystem, gallery.enrolled[name], test.tests[name], test.name)
             for name, subsystem in self.subsystems.items()
         }
-        return Evidence.of(scored, gallery.sides, np.broadcast_to(test.side, gallery.sides.shape))
+        test_sides = np.broadcast_to(test.side, gallery.sides.shape)
+        return Evidence.of(scored, side_measures(gallery.sides, test_sides))
 
     def score(self, gallery: Gallery, heard: Heard, tests: Tests | None = None) -> np.ndarray:
         """The log-likelihood ratio of one test against each voiceprint."""

@@ -6,13 +6,15 @@ from pathlib import Path
 from spkver.evaluation.costs import Cost
 from spkver.evaluation.measure import Results
 from spkver.stages.experiment import Experiment
-from spkver.stages.report.build import Facts, build_report
+from spkver.stages.report.build import Facts, Mapper, build_report
 from spkver.stages.report.folders import write_files
 from spkver.stages.report.pitch_fits import pitch_fits
 from spkver.stages.report.splits import SEXES, Systems, load_split, read_leaks
 from spkver.stages.scores import read_abstentions
 
 BASELINES = {"fused": "cepstral", "network+pitch": "network", "network+cepstra": "network"}
+MOST_TRIALS_SENT = 500_000
+"""More are measured in this process, as sending them to workers takes several copies of them."""
 
 
 def write_report(exp: Experiment, cost: Cost, folder: Path) -> str:
@@ -22,7 +24,9 @@ def write_report(exp: Experiment, cost: Cost, folder: Path) -> str:
     names = [*fusions, *exp.system.subsystems]
     tables = {split: load_split(exp.path, split, names) for split in exp.splits()}
     systems = Systems("fused", fusions, baselines)
-    files = build_report(tables, systems, cost, _facts(exp, cost), exp.executor.map)
+    few = sum(table.height for table in tables.values()) <= MOST_TRIALS_SENT
+    run: Mapper = exp.executor.map if few else map
+    files = build_report(tables, systems, cost, _facts(exp, cost), run)
     write_files(folder, files)
     return files["results.txt"].decode()
 
