@@ -38,11 +38,13 @@ class Recording:
         audio: Callable[[int], np.ndarray],
         track: Callable[[], PitchTrack] | Tracks | None = None,
         bandwidth: float = math.inf,
+        keep_audio: bool = True,
     ) -> None:
         self.name = name
         self.bandwidth = bandwidth
         """The highest frequency, in Hz, that carries speech, whatever the file's sample rate."""
-        self._audio, self._track = cache(audio), track
+        self._audio: Callable[[int], np.ndarray] = cache(audio) if keep_audio else audio
+        self._track = track
         self._read: Callable[[], tuple[np.ndarray, int]] | None = None
 
     @classmethod

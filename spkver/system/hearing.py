@@ -16,6 +16,8 @@ MARGIN_FRAMES = 12
 TWO_TALKERS = 0.65
 """Above this probability of a second talker, each one is scored apart."""
 FEWEST_TALKER_FRAMES = 80
+MOST_STRETCHES, STRETCH_FRAMES = 40, 30 * FRAME_RATE
+"""No more of one voice is described. More would add nothing but time and memory."""
 
 
 def hear(recording: Recording) -> Arrays:
@@ -62,7 +64,10 @@ class Heard:
 
             return remove_hum(recording.audio(rate), rate, hearing["hum"])
 
-        self.cleaned = Recording(self.name, without_hum, track, float(hearing["bandwidth"]))
+        # A long recording is cleaned anew for each voice, rather than held twice at each rate.
+        short = len(hearing["speech"]) <= MOST_STRETCHES * STRETCH_FRAMES
+        bandwidth = float(hearing["bandwidth"])
+        self.cleaned = Recording(self.name, without_hum, track, bandwidth, keep_audio=short)
         """The whole recording without its hum: what trackers get."""
 
     @property
@@ -78,7 +83,7 @@ class Heard:
             for own, other in ((0, 1), (1, 0)):
                 if np.count_nonzero(talker == own) >= FEWEST_TALKER_FRAMES:
                     voices.append(_widened(talker == own) & (talker != other))
-        return voices
+        return [_thinned(frames) for frames in voices]
 
     @cached_property
     def voices(self) -> list[Recording]:
@@ -104,3 +109,13 @@ def _widened(frames: np.ndarray) -> np.ndarray:
     first = np.maximum(places - MARGIN_FRAMES, 0)
     end = np.minimum(places + MARGIN_FRAMES + 1, len(frames))
     return before[end] > before[first]
+
+
+def _thinned(frames: np.ndarray) -> np.ndarray:
+    """At most MOST_STRETCHES stretches of the true frames, spread evenly over all of them."""
+    if (count := int(np.count_nonzero(frames))) <= MOST_STRETCHES * STRETCH_FRAMES:
+        return frames
+    starts = np.linspace(0, count - STRETCH_FRAMES, MOST_STRETCHES).astype(int)
+    kept = np.zeros_like(frames)
+    kept[np.flatnonzero(frames)[starts[:, None] + np.arange(STRETCH_FRAMES)]] = True
+    return kept
