@@ -20,17 +20,30 @@ TINY = 1e-9
 def subtract_lines(audio: np.ndarray, rate: int, hertz: np.ndarray) -> None:
     """Change `audio`, which is float32, in place."""
     lines = Lines(hertz, rate)
-    block, margin = BLOCK * lines.hop, MARGIN * lines.hop
-    original = audio.copy() if len(audio) > block else audio
+    block = BLOCK * lines.hop
+    hum = _hum_in_block(audio, 0, lines, hertz)
     for start in range(0, len(audio), block):
-        first = max(start - margin, 0)
-        measured = lines.measure(original[first : start + block + margin])
-        if len(measured) > DRIFT_LAG and (scale := np.abs(measured).max()) > 0:
-            amplitudes = scale * _steady_part(measured / scale, hertz)
-            # The first and the last steps, and what is left over, take the nearest amplitude.
-            hum = lines.render(np.pad(amplitudes, ((1, 2), (0, 0)), "edge"), first=-1)
-            own = audio[start : start + block]
-            own -= hum[start - first :][: len(own)]
+        # The next block's margin reaches into this one, so it is measured before this one changes.
+        next_hum = _hum_in_block(audio, start + block, lines, hertz)
+        audio[start : start + block] -= hum
+        hum = next_hum
+
+
+def _hum_in_block(
+    audio: np.ndarray, start: int, lines: Lines, hertz: np.ndarray
+) -> np.ndarray | float:
+    """The lines' samples in the block from `start`, or 0 if there is nothing to measure."""
+    if start >= len(audio):
+        return 0
+    block, margin = BLOCK * lines.hop, MARGIN * lines.hop
+    first = max(start - margin, 0)
+    measured = lines.measure(audio[first : start + block + margin])
+    if len(measured) <= DRIFT_LAG or (scale := np.abs(measured).max()) == 0:
+        return 0
+    amplitudes = scale * _steady_part(measured / scale, hertz)
+    # The first and the last steps, and what is left over, take the nearest amplitude.
+    hum = lines.render(np.pad(amplitudes, ((1, 2), (0, 0)), "edge"), first=-1)
+    return hum[start - first :][: min(block, len(audio) - start)]
 
 
 def _steady_part(measured: np.ndarray, hertz: np.ndarray) -> np.ndarray:
