@@ -45,9 +45,9 @@ def within(results, name, *limits):
     return all(eer <= limit for eer, limit in zip(eers, limits, strict=False))
 
 
-def test_the_paper_system_reproduces_the_paper(results):
+def test_the_paper_system_reproduces_the_paper(results, thinned):
     paper = results("paper")
-    assert paper["trials"] > 20_000
+    assert paper["trials"] == len((thinned / "eval/trials").read_text().splitlines()) > 20_000
     assert within(paper, "pitch", 33, 33)
     assert within(paper, "cepstral", 8.5, 22)
 

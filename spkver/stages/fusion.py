@@ -14,14 +14,12 @@ import numpy as np
 from spkver.runner.task import Task
 from spkver.stages.experiment import CALIBRATION, SYSTEM_FILE, Experiment
 from spkver.stages.models import state_path
-from spkver.stages.scores import adaptation_paths, read_raw
+from spkver.stages.scores import adaptation_paths, load_trials, read_raw
 from spkver.stages.sides import description_path
 from spkver.storage import Arrays, as_array, as_value, load_arrays, nest, save_arrays, unnest
 from spkver.system.steps import Scored
 
 if TYPE_CHECKING:
-    import polars as pl
-
     from spkver.system.calibrating import Calibrated
     from spkver.system.fusion import Evidence, Fusion
 
@@ -99,8 +97,9 @@ def _fuse(
             ratios = result.held_out
         else:
             ratios = result.fusion.llr(_read_evidence(exp, split, members, external))
-        scores = _read_trials(exp, split).with_columns(score=ratios)
-        write_scores(out / "scores" / split / f"{name}.txt", scores)
+        trials = load_trials(exp, split)
+        assert trials is not None, "only the calibration's list can be empty"
+        write_scores(out / "scores" / split / f"{name}.txt", trials.with_columns(score=ratios))
     summary = {
         "method": _method(result, teacher),
         "weights": _typical_weights(result.fusion),
@@ -130,12 +129,6 @@ def _calibrate(
     return own, calibrate(exp.system, names, lessons[:1], prior, quality, exp.executor.map)
 
 
-def _read_trials(exp: Experiment, split: str) -> pl.DataFrame:
-    from spkver.data.trials import read_trials
-
-    return read_trials(exp.path / "data" / split / "trials")
-
-
 def _read_evidence(
     exp: Experiment, split: str, members: Sequence[str], external: ExternalScores
 ) -> Evidence:
@@ -147,10 +140,10 @@ def _read_evidence(
 
 
 def _outside_scores(exp: Experiment, split: str, file: Path) -> Scored:
-    from spkver.data.trials import join_scores, read_scores
+    from spkver.data.trials import join_scores, read_scores, read_trials
 
-    trials, key = _read_trials(exp, split), exp.path / "data" / split / "trials"
-    scores = join_scores(read_scores(file), trials, file, key, allow_extra=True)["score"]
+    key = exp.path / "data" / split / "trials"
+    scores = join_scores(read_scores(file), read_trials(key), file, key, allow_extra=True)["score"]
     return Scored(np.where(scores.is_finite(), scores, np.nan), {})
 
 
